@@ -1,23 +1,19 @@
 """Every family of ops on the CPU: Keel beside its peers and the machine's limits, in one run."""
 
 import argparse
-import re
-import sys
 from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from common.forms import fastest_turn
 from common.report import hardware
 from common.turns import Worker, argument_parser, take_turns
 from operations.chart import ratio_chart
 from operations.markdown import rate, results_table, summary
-from operations.measure import Result, measure
+from operations.measure import measure_rows
 from operations.peer import serve_peer
-from operations.rows import ROWS, Row
+from operations.rows import ROWS, add_row_option
 from operations.sides import KEEL, LIMIT, PEERS, start_keel, start_limits, start_peer
-from threadpoolctl import threadpool_limits
 
 MACHINE_LIMITS = {
     "reading memory": {"read": 1 << 29},
@@ -36,7 +32,7 @@ METHOD = (
 
 def parse_arguments() -> argparse.Namespace:
     parser = argument_parser(__doc__)
-    parser.add_argument("--only", metavar="PATTERN", help="a regular expression for rows' names")
+    add_row_option(parser)
     parser.add_argument(
         "--peers",
         nargs="+",
@@ -47,12 +43,6 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the ratios in this file")
     parser.add_argument("--serve", choices=PEERS, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    try:
-        arguments.rows = [row for row in ROWS if re.search(arguments.only or "", row.name)]
-    except re.error as error:
-        parser.error(f"--only is no regular expression: {error}")
-    if not arguments.rows:
-        parser.error("--only matches none of these:\n" + "\n".join(row.name for row in ROWS))
     if arguments.isa and "avx2" not in Path("/proc/cpuinfo").read_text().split():
         parser.error("this processor has no AVX2")
     usual = [name for name, peer in PEERS.items() if peer.to_avx2 or not arguments.isa]
@@ -68,19 +58,6 @@ def machine_limits(limits: Worker, threads: int, rounds: int) -> str:
         turn = fastest_turn(limits, limits.ask(work | {"threads": threads})["forms"])
         rates.append(f"{name}, {rate(work, take_turns([turn], rounds)[0])}")
     return f"The machine's limits: {'; '.join(rates)}."
-
-
-def measure_rows(
-    rows: list[Row], sides: dict[str, Worker], threads: int, rounds: int
-) -> list[Result]:
-    results = []
-    # The reference gets one thread, since idle ones would spin in the others' turns.
-    with TemporaryDirectory() as folder, threadpool_limits(1):
-        for index, row in enumerate(rows):
-            if sys.stderr.isatty():
-                print(f"\r\033[K{index + 1}/{len(rows)} {row.name}\r", end="", file=sys.stderr)
-            results.append(measure(row, sides, Path(folder), threads, rounds))
-    return results
 
 
 def avx2_note(peers: list[str]) -> str:
@@ -103,10 +80,10 @@ def compare(arguments: argparse.Namespace) -> None:
         for name in peers:
             sides[PEERS[name].title] = stack.enter_context(start_peer(name, threads, avx2))
         sides[LIMIT] = stack.enter_context(start_limits(avx2))
-        results = measure_rows(arguments.rows, sides, threads, rounds)
+        results = measure_rows(arguments.rows or ROWS, sides, threads, rounds)
         paragraphs += [results_table(results, [PEERS[name].title for name in peers])]
         paragraphs += summary(results)
-        if not arguments.only:
+        if not arguments.rows:
             paragraphs += [machine_limits(sides[LIMIT], threads, rounds), METHOD]
             paragraphs += ["\n".join(f"- {PEERS[name].describe()}" for name in peers)]
     print("\n\n".join(paragraphs).rstrip())

@@ -9,6 +9,7 @@ test_packages=("${build_packages[@]}" check)
 # Vulkan and OpenCL on the processor, so that every back end is tested without a GPU.
 driver_packages=(mesa-vulkan-drivers pocl-opencl-icd)
 
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/keel
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 [[ ${CI:-} != true ]] || export KEEL_REQUIRE_DEVICES=1
 
@@ -65,7 +66,7 @@ need_arm_libraries() {
 
 # Puts a Python that has requirements/NAME.txt first on PATH.
 need_python() {
-    local venv=${XDG_CACHE_HOME:-$HOME/.cache}/keel/venv wanted=requirements/$1.txt
+    local venv=$cache/venv wanted=requirements/$1.txt
     if [[ ! -x $venv/bin/python || ! -x $venv/bin/pip ]]; then
         python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
             fail 1 "this needs Python 3.11 or later as python3"
@@ -77,6 +78,27 @@ need_python() {
         cp "$wanted" "$venv/$1.txt"
     fi
     export PATH=$venv/bin:$PATH
+}
+
+# need_conda NAME [OPTION...]: installs requirements/NAME.txt from conda-forge into $cache/NAME.
+need_conda() {
+    local prefix=$cache/$1 wanted=requirements/$1.txt tool
+    ! cmp -s "$wanted" "$prefix/$1.txt" || return 0
+    tool=$(command -v micromamba || command -v mamba || command -v conda) ||
+        fail 1 "this needs micromamba, mamba or conda, to install $wanted"
+    echo "dev: installing $wanted into $prefix" >&2
+    rm -rf "$prefix"
+    "$tool" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+        --file "$wanted" "${@:2}" >&2
+    cp "$wanted" "$prefix/$1.txt"
+}
+
+# Configures build-newer/ with that toolchain, and has what follows run on its lavapipe.
+configure_newer() {
+    need_conda newer
+    PKG_CONFIG_PATH=$cache/newer/lib/pkgconfig configure build-newer \
+        -DVULKAN_INCLUDE_DIR="$cache/newer/include" "$@"
+    export VK_DRIVER_FILES=$cache/newer/share/vulkan/icd.d/lvp_icd.x86_64.json
 }
 
 # configure FOLDER [OPTION...]. The variables are defaults for a new folder: one that exists keeps

@@ -33,6 +33,20 @@ int64_t serve_integer(const json_t *request, const char *key) {
     return json_integer_value(json_object_get(request, key));
 }
 
+keel_shape serve_shape(const json_t *request, const char *key) {
+    const json_t *list = json_object_get(request, key);
+    keel_shape shape = {.rank = (int)json_array_size(list)};
+    for (int i = 0; i < shape.rank && i < KEEL_MAX_RANK; i++)
+        shape.dims[i] = json_integer_value(json_array_get(list, i));
+    return shape;
+}
+
+keel_dtype serve_dtype(const json_t *request) {
+    keel_dtype dtype = KEEL_DTYPE_COUNT;
+    keel_dtype_parse(serve_text(request, "dtype"), &dtype);
+    return dtype;
+}
+
 static keel_status append_floats(void *list, const void *bytes, size_t size) {
     for (size_t i = 0; i < size / sizeof(float); i++)
         if (json_array_append_new(list, json_real(((const float *)bytes)[i])) != 0)

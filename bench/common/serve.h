@@ -18,6 +18,12 @@ const char *serve_text(const json_t *request, const char *key);
 /* The whole number at `key`, or 0. */
 int64_t serve_integer(const json_t *request, const char *key);
 
+/* The list of whole numbers at `key`. */
+keel_shape serve_shape(const json_t *request, const char *key);
+
+/* The one that "dtype" names, or else a value that every op refuses. */
+keel_dtype serve_dtype(const json_t *request);
+
 /* The reply {"seconds", "values"}, for f32 `values`; NULL if they are an error tensor. */
 json_t *serve_values(const keel_tensor *values, double seconds);
 

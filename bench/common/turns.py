@@ -17,7 +17,7 @@ from typing import Any, Self
 
 Message = dict[str, Any]
 
-DRIVERS = Path(__file__).resolve().parents[2] / "build" / "bench"
+DRIVERS = Path(__file__).resolve().parents[2] / os.environ.get("KEEL_BUILD", "build") / "bench"
 
 
 class Worker:

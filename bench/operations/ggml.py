@@ -1,6 +1,7 @@
 """As much of ggml's C interface as it takes to build a graph, and to run it again and again."""
 
 import ctypes
+import os
 from collections.abc import Callable
 from ctypes import c_bool, c_float, c_int, c_int64, c_size_t, c_uint32, c_void_p
 from importlib.metadata import distribution
@@ -15,8 +16,11 @@ from operations.rows import Shape
 TYPES = {"f32": 0, "f16": 1, "i32": 26, "bf16": 30, "f8_e4m3": 43}
 CONTEXT_BYTES = 1 << 20  # for the descriptions of tensors, not their elements
 
+ON_VULKAN = "GGML_VK_VISIBLE_DEVICES" in os.environ
 LIBRARY = ctypes.CDLL(
-    str(distribution("llama_cpp_python").locate_file("llama_cpp/lib/libggml-cpu.so"))
+    "libggml-vulkan.so"
+    if ON_VULKAN
+    else str(distribution("llama_cpp_python").locate_file("llama_cpp/lib/libggml-cpu.so"))
 )
 REPEAT = ctypes.CDLL(str(DRIVERS / "librepeat.so")).repeat
 
@@ -55,12 +59,16 @@ def call(name: str, *arguments: Any, returns: Any = c_int64) -> Any:
     return function(*(scalars[type(x)](x) if type(x) in scalars else x for x in arguments))
 
 
+VULKAN = call("backend_vk_init", 0) if ON_VULKAN else None
+MEMORY = call("backend_vk_buffer_type", 0) if ON_VULKAN else call("backend_cpu_buffer_type")
+
+
 class Graph:
     """graph.add(a, b) calls ggml_add. ggml lists sizes from the last axis to the first."""
 
     def __init__(self) -> None:
         self.context = call("init", ContextOptions(CONTEXT_BYTES, None, True))
-        self.allocator = call("gallocr_new", call("backend_cpu_buffer_type"))
+        self.allocator = call("gallocr_new", MEMORY)
         self.arrays: list[Array] = []
         self.buffers: list[int] = []
 
@@ -77,35 +85,37 @@ class Graph:
         copy = aligned_empty(array.shape, dtype)
         copy[...] = array
         tensor = self.new_tensor(TYPES[dtype], copy.ndim, (c_int64 * 4)(*reversed(copy.shape)))
-        buffer = call("backend_cpu_buffer_from_ptr", copy.ctypes.data, copy.nbytes)
-        call("backend_tensor_alloc", buffer, tensor, copy.ctypes.data)
+        if ON_VULKAN:
+            buffer = call("backend_buft_alloc_buffer", MEMORY, copy.nbytes)
+            call("backend_tensor_alloc", buffer, tensor, call("backend_buffer_get_base", buffer))
+            call("backend_tensor_set", tensor, copy.ctypes.data, 0, copy.nbytes)
+        else:
+            buffer = call("backend_cpu_buffer_from_ptr", copy.ctypes.data, copy.nbytes)
+            call("backend_tensor_alloc", buffer, tensor, copy.ctypes.data)
         self.arrays.append(copy)
         self.buffers.append(buffer)
         return tensor
 
 
-class PlannedGraph(Form):
-    """A graph whose memory, plan and threads are made once. It is repeated by a loop in C."""
+class BuiltGraph(Form):
+    """A graph whose memory is made once, for the Vulkan back end. A loop in C repeats it."""
 
-    def __init__(self, builder: Graph, result: int, shape: Shape, threads: int) -> None:
-        graph = builder.new_graph()
-        call("build_forward_expand", graph, result)
-        if not call("gallocr_alloc_graph", builder.allocator, graph, returns=c_bool):
+    def __init__(self, builder: Graph, result: int, shape: Shape) -> None:
+        self.builder, self.graph = builder, builder.new_graph()
+        call("build_forward_expand", self.graph, result)
+        if not call("gallocr_alloc_graph", builder.allocator, self.graph, returns=c_bool):
             raise MemoryError
-        options = call("threadpool_params_default", threads, returns=PoolOptions)
-        self.pool = call("threadpool_new", ctypes.byref(options))
-        self.plan = call("graph_plan", graph, threads, self.pool, returns=Plan)
-        self.work = aligned_empty((self.plan.work_size + 1,), "bool")
-        self.plan.work = self.work.ctypes.data
-        self.builder, self.graph = builder, graph
+        self.computation = (LIBRARY.ggml_backend_graph_compute, VULKAN, self.graph)
         super().__init__(lambda: None, (), lambda _: self.compute(result, shape))
 
-    def __del__(self) -> None:
-        call("threadpool_free", self.pool)
+    def is_supported(self) -> bool:
+        count = call("graph_n_nodes", self.graph, returns=c_int)
+        nodes = (call("graph_node", self.graph, i) for i in range(count))
+        return all(call("backend_supports_op", VULKAN, node, returns=c_bool) for node in nodes)
 
     def run(self, calls: int) -> None:
-        graph, plan = c_void_p(self.graph), ctypes.byref(self.plan)
-        if REPEAT(LIBRARY.ggml_graph_compute, graph, plan, c_int64(calls)) != 0:
+        function, *arguments = self.computation
+        if REPEAT(function, *map(c_void_p, arguments), c_int64(calls)) != 0:
             raise RuntimeError("ggml failed to compute a graph")
 
     def compute(self, result: int, shape: Shape) -> Array:
@@ -114,3 +124,19 @@ class PlannedGraph(Form):
         array = aligned_empty(shape, next(name for name in DTYPES if TYPES.get(name) == code))
         call("backend_tensor_get", result, array.ctypes.data, 0, array.nbytes)
         return array
+
+
+class PlannedGraph(BuiltGraph):
+    """The same for the CPU, where the plan and the threads are made once too."""
+
+    def __init__(self, builder: Graph, result: int, shape: Shape, threads: int) -> None:
+        super().__init__(builder, result, shape)
+        options = call("threadpool_params_default", threads, returns=PoolOptions)
+        self.pool = call("threadpool_new", ctypes.byref(options))
+        self.plan = call("graph_plan", self.graph, threads, self.pool, returns=Plan)
+        self.work = aligned_empty((self.plan.work_size + 1,), "bool")
+        self.plan.work = self.work.ctypes.data
+        self.computation = (LIBRARY.ggml_graph_compute, self.graph, ctypes.addressof(self.plan))
+
+    def __del__(self) -> None:
+        call("threadpool_free", self.pool)

@@ -8,13 +8,6 @@ typedef struct row {
     operands in;
 } row;
 
-static keel_shape read_shape(const json_t *list) {
-    keel_shape shape = {.rank = (int)json_array_size(list)};
-    for (int i = 0; i < shape.rank && i < KEEL_MAX_RANK; i++)
-        shape.dims[i] = json_integer_value(json_array_get(list, i));
-    return shape;
-}
-
 static keel_status read_bytes(void *file, void *bytes, size_t size) {
     if (fread(bytes, 1, size, file) == size) return KEEL_OK;
     return keel_fail(KEEL_ERROR_IO, "an input's file is too short");
@@ -26,12 +19,10 @@ static keel_status write_bytes(void *file, const void *bytes, size_t size) {
 }
 
 static keel_tensor *read_input(keel_device *device, const json_t *input) {
-    keel_dtype dtype = KEEL_DTYPE_COUNT; /* which keel_from_stream refuses */
-    keel_dtype_parse(serve_text(input, "dtype"), &dtype);
     FILE *file = fopen(serve_text(input, "path"), "rb");
     if (!file) return keel_error_tensor(KEEL_ERROR_IO, "cannot open %s", serve_text(input, "path"));
-    const keel_shape shape = read_shape(json_object_get(input, "shape"));
-    keel_tensor *tensor = keel_from_stream(device, dtype, shape, read_bytes, file);
+    const keel_shape shape = serve_shape(input, "shape");
+    keel_tensor *tensor = keel_from_stream(device, serve_dtype(input), shape, read_bytes, file);
     fclose(file);
     return tensor;
 }
@@ -47,7 +38,7 @@ static keel_status prepare(row *work, const json_t *request) {
     const json_t *inputs = json_object_get(request, "inputs");
     for (size_t i = 0; i < json_array_size(inputs) && i < MAX_INPUTS; i++)
         work->in.x[i] = read_input(work->in.device, json_array_get(inputs, i));
-    work->in.numbers = read_shape(json_object_get(request, "numbers"));
+    work->in.numbers = serve_shape(request, "numbers");
     work->op = find_op(serve_text(request, "op"));
     return keel_dtype_parse(serve_text(request, "dtype"), &work->in.dtype);
 }

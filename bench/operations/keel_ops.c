@@ -12,7 +12,7 @@ static keel_tensor *written(keel_tensor *destination, const keel_tensor *source)
 static keel_tensor *largest(const keel_tensor *x, int64_t k) {
     keel_tensor *positions;
     keel_tensor *values = keel_topk(x, -1, k, true, &positions);
-    return keel_eval(positions) == KEEL_OK ? values : positions;
+    return keel_tensor_status(positions) == KEEL_OK ? values : positions;
 }
 
 /* A row's inputs, and its numbers. */
@@ -26,6 +26,8 @@ static keel_tensor *largest(const keel_tensor *x, int64_t k) {
 #define OPS(X)                                                                                     \
     X(cast, keel_cast(A, in->dtype))                                                               \
     X(cast_into, written(B, keel_cast(A, in->dtype)))                                              \
+    X(upload, keel_to(A, in->device))                                                              \
+    X(download, keel_to(A, in->host))                                                              \
     X(fill, keel_full(in->device, in->dtype, in->numbers, keel_f64(1.5)))                          \
     X(transpose, keel_contiguous(keel_transpose(A, 0, 1)))                                         \
     X(swap_heads, keel_contiguous(keel_transpose(A, 1, 2)))                                        \

@@ -8,6 +8,7 @@ enum { MAX_INPUTS = 3 };
 
 typedef struct operands {
     keel_device *device;
+    keel_device *host; /* for a download */
     keel_tensor *x[MAX_INPUTS];
     keel_shape numbers;
     keel_dtype dtype; /* of the result */

@@ -24,19 +24,21 @@ def rate(work: dict[str, int], seconds: float) -> str:
     return f"{(work.get('read', 0) + work.get('write', 0)) / seconds / 1e9:.0f} GB/s"
 
 
-def cells(result: Result, peers: list[str]) -> list[str]:
+def cells(result: Result, peers: list[str], limited: bool) -> list[str]:
     ratio, limit = result.ratio(), result.seconds.get(LIMIT)
     line = [result.row.name, *(duration(result.seconds.get(side)) for side in (KEEL, *peers))]
     if peers:
         line.append(f"{ratio:.2f}×" if ratio else DASH)
     if limit is None:
-        return [*line, DASH, DASH]
+        return [*line, DASH, DASH] if limited else line
     return [*line, rate(result.work, limit), f"{limit / result.seconds[KEEL]:.0%}"]
 
 
 def results_table(results: list[Result], peers: list[str]) -> str:
-    header = ["Work", KEEL, *peers, *["Best peer / Keel"] * bool(peers), LIMIT, "Keel's share"]
-    return table(header, [cells(result, peers) for result in results])
+    limited = any(LIMIT in result.seconds for result in results)
+    header = ["Work", KEEL, *peers, *["Best peer / Keel"] * bool(peers)]
+    header += [LIMIT, "Keel's share"] * limited
+    return table(header, [cells(result, peers, limited) for result in results])
 
 
 def listing(claim: str, entries: list[str]) -> str:
@@ -62,8 +64,9 @@ def summary(results: list[Result]) -> list[str]:
         if r.seconds[LIMIT] < 0.9 * r.seconds[KEEL]
     ]
     losses = [f"{name}: {ratio:.2f}×" for ratio, name in compared if ratio < 1]
-    return [
+    paragraphs = [
         f"Over {len(compared)} rows, the geometric mean of Keel's speed is {means}.",
         listing("Rows where Keel is slower than a peer", losses),
         listing("Rows where a peer passes half of the limit, and Keel is under 90% of it", short),
     ]
+    return paragraphs if any(LIMIT in r.seconds for r in results) else paragraphs[:2]

@@ -1,12 +1,15 @@
 """Checks and times one row, on every side."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from common.forms import fastest_turn
 from common.turns import Message, Worker, take_turns
+from threadpoolctl import threadpool_limits
 
 from operations.arrays import Array, random_array
 from operations.rows import EXACT_OPS, ROWS, Row
@@ -80,7 +83,20 @@ def measure(row: Row, sides: dict[str, Worker], folder: Path, threads: int, roun
         file.unlink()  # before the system spends time on writing it to a disk
 
     work = least_work(row, inputs, result)
-    if sum(work.values()) >= LEAST_WORK:
+    if LIMIT in sides and sum(work.values()) >= LEAST_WORK:
         forms = sides[LIMIT].ask(work | {"threads": threads})["forms"]
         turns[LIMIT] = fastest_turn(sides[LIMIT], forms)
     return Result(row, work, dict(zip(turns, take_turns([*turns.values()], rounds), strict=True)))
+
+
+def measure_rows(
+    rows: Sequence[Row], sides: dict[str, Worker], threads: int, rounds: int
+) -> list[Result]:
+    results = []
+    # The reference gets one thread, since idle ones would spin in the others' turns.
+    with TemporaryDirectory() as folder, threadpool_limits(1):
+        for index, row in enumerate(rows):
+            if sys.stderr.isatty():
+                print(f"\r\033[K{index + 1}/{len(rows)} {row.name}\r", end="", file=sys.stderr)
+            results.append(measure(row, sides, Path(folder), threads, rounds))
+    return results

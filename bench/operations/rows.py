@@ -1,5 +1,7 @@
 """The work that is timed. Each driver maps a row's `op` to its own library's calls."""
 
+import argparse
+import re
 from dataclasses import dataclass
 from math import prod
 
@@ -162,3 +164,24 @@ EXACT_OPS = {"cast", "cast_into", "fill", "transpose", "swap_heads", "even_colum
 EXACT_OPS |= {"relu", "where", "max", "argmax", "sort", "topk", "embedding", "gather", "max_pool"}
 EPSILON = 1e-5  # of the norms
 FILL_VALUE = 1.5
+
+
+def matching(pattern: str) -> list[Row]:
+    try:
+        rows = [row for row in ROWS if re.search(pattern, row.name)]
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"no regular expression: {error}") from error
+    if not rows:
+        names = "\n".join(row.name for row in ROWS)
+        raise argparse.ArgumentTypeError(f"it matches none of these:\n{names}")
+    return rows
+
+
+def add_row_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--only",
+        dest="rows",
+        type=matching,
+        metavar="PATTERN",
+        help="a regular expression for rows",
+    )

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from operations.arrays import Array
-from operations.ggml import TYPES, Graph, PlannedGraph
+from operations.ggml import ON_VULKAN, TYPES, BuiltGraph, Graph, PlannedGraph
 from operations.peer import Form
 from operations.rows import EPSILON, FILL_VALUE, Row, Shape
 
@@ -41,6 +41,10 @@ class RowGraph(Graph):
 
     def add_channels(self, x: int, bias: int) -> int:
         return self.add(x, self.reshape_3d(bias, 1, 1, self.row.inputs[2].shape[0]))
+
+    def activations(self, first_input: int) -> int:
+        """The Vulkan back end aborts on a bf16 vector, so it is given f32, as llama.cpp does."""
+        return self.input(self.arrays[0]) if ON_VULKAN else first_input
 
     def causal_mask(self, dtype: str) -> int:
         return self.input(np.triu(np.full([self.shape[2]] * 2, -np.inf), 1), dtype)
@@ -108,8 +112,8 @@ OPS: dict[str, Callable[..., int]] = {
     "softmax": softmax,
     "layer_norm": lambda g, x, w, b: g.add(g.mul(g.norm(x, EPSILON), w), b),
     "rms_norm": lambda g, x, w: g.mul(g.rms_norm(x, EPSILON), w),
-    "matmul": lambda g, a, _: g.mul_mat(g.input(g.arrays[1].mT, g.row.dtype), a),
-    "linear": lambda g, x, w, _: g.add(g.mul_mat(w, x), g.input(g.arrays[2])),
+    "matmul": lambda g, a, _: g.mul_mat(g.input(g.arrays[1].mT, g.row.dtype), g.activations(a)),
+    "linear": lambda g, x, w, _: g.add(g.mul_mat(w, g.activations(x)), g.input(g.arrays[2])),
     "attention": flash_attention,
     "conv": conv,
     "max_pool": lambda g, x, size, stride, pad: g.pool_2d(
@@ -125,7 +129,7 @@ OTHER_FORMS: dict[str, list[Callable[..., int]]] = {"attention": [plain_attentio
 def prepare(row: Row, inputs: list[Array], shape: Shape, threads: int) -> list[Form]:
     if row.op not in OPS or any(spec.dtype == "f8_e4m3" for spec in row.inputs):
         return []
-    few = max(prod(x) for x in (shape, *(x.shape for x in inputs))) < FEW_ELEMENTS
+    few = not ON_VULKAN and max(prod(x) for x in (shape, *(x.shape for x in inputs))) < FEW_ELEMENTS
     forms: list[Form] = []
     for build in (OPS[row.op], *OTHER_FORMS.get(row.op, [])):
         for count in {1, threads} if few else {threads}:
@@ -134,5 +138,9 @@ def prepare(row: Row, inputs: list[Array], shape: Shape, threads: int) -> list[F
                 graph.input(array, "i32" if spec.dtype == "i64" else spec.dtype)
                 for array, spec in zip(inputs, row.inputs, strict=True)
             ]
-            forms.append(PlannedGraph(graph, build(graph, *tensors, *row.numbers), shape, count))
+            result = build(graph, *tensors, *row.numbers)
+            if not ON_VULKAN:
+                forms.append(PlannedGraph(graph, result, shape, count))
+            elif (form := BuiltGraph(graph, result, shape)).is_supported():
+                forms.append(form)
     return forms

@@ -32,7 +32,8 @@ typedef struct keel_backend {
     /* ---- Required ---- */
 
     /* Describes up to `capacity` devices in zeroed entries, all but their ids, and sets `count`.
-     * With no device, it fails and says why. Keel calls it once, before any open. */
+     * With no device, it fails and says why. Keel calls it once, before any open, and
+     * keeps the entries. */
     keel_status (*list)(keel_device_info *infos, int capacity, int *count);
     keel_status (*open)(int index, const keel_device_options *options, void **context);
     /* Every buffer has been freed, but work may still be queued. */
@@ -68,7 +69,7 @@ typedef struct keel_backend {
      * slot is NULL, Keel takes it that it would. */
     bool (*idle)(void *context);
 
-    /* Sets `waits` and `compiles`. */
+    /* Sets `waits` and `compiles`, and `launches` if a primitive may take several kernels. */
     void (*report)(void *context, keel_device_stats *stats);
 } keel_backend;
 

@@ -35,7 +35,7 @@ typedef struct keel_device_stats {
     size_t bytes_cached; /* kept for reuse; given back before memory is reported as short */
     size_t peak_bytes_in_use;
     uint64_t allocations; /* those that the cache could not serve */
-    uint64_t launches;    /* primitives, casts and fills */
+    uint64_t launches;    /* primitives, casts and fills; on a GPU, the kernels that they took */
     uint64_t waits;       /* times that the host waited for the device */
     uint64_t compiles;
     uint64_t copies_on_write;

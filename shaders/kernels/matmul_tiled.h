@@ -18,11 +18,17 @@ STRUCT(Sums, T at[BLOCK][BLOCK];);
 #define OPERAND(name) name##_a
 #define SIDE GROUP_ROWS
 #define ALONG_DEPTH A_ALONG_DEPTH
+#define PACKED A_PACKED
+#define LINES args.rows
+#define DEPTH_STRIDE STRIDE(a, 1)
 #include "kernels/matmul_tile.h"
 
 #define OPERAND(name) name##_b
 #define SIDE GROUP_COLUMNS
 #define ALONG_DEPTH B_ALONG_DEPTH
+#define PACKED B_PACKED
+#define LINES args.columns
+#define DEPTH_STRIDE STRIDE(b, 0)
 #include "kernels/matmul_tile.h"
 
 #define PLACE_Y (LOCAL_ID / U32(GROUP_COLUMNS))
@@ -33,11 +39,11 @@ FN Sums multiply_tiles(Context context, Sums sums) {
     UNROLL
 #endif
     for (int d = 0; d < DEPTH; d++) {
-        Pack left[BLOCK / 4];
-        Pack right[BLOCK / 4];
+        Quad left[BLOCK / 4];
+        Quad right[BLOCK / 4];
         UNROLLED (i, BLOCK / 4) {
-            left[i] = pack_of(workgroup.tile_a[d][PLACE_Y + i * GROUP_ROWS]);
-            right[i] = pack_of(workgroup.tile_b[d][PLACE_X + i * GROUP_COLUMNS]);
+            left[i] = quad_of(workgroup.tile_a[d][PLACE_Y + i * GROUP_ROWS]);
+            right[i] = quad_of(workgroup.tile_b[d][PLACE_X + i * GROUP_COLUMNS]);
         }
         UNROLLED (i, BLOCK) {
             UNROLLED (j, BLOCK) {
@@ -75,8 +81,8 @@ FN void matmul_tiled(Context context) {
     } while (k < end);
 
     UNROLLED (i, BLOCK * BLOCK) {
-        Index row = tile_row * U32(TILE_ROWS) + PLACE_Y + i / BLOCK * GROUP_ROWS;
-        Index column = tile_column * U32(TILE_COLUMNS) + PLACE_X + i % BLOCK * GROUP_COLUMNS;
+        Index row = tile_row * U32(TILE_ROWS) + own_line_a(PLACE_Y, i / BLOCK);
+        Index column = tile_column * U32(TILE_COLUMNS) + own_line_b(PLACE_X, i % BLOCK);
         if (row < args.rows && column < args.columns) {
             emit(context, split, outer, row, column, sums.at[i / BLOCK][i % BLOCK]);
         }

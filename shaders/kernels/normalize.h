@@ -1,4 +1,5 @@
-/* Softmax, layer and RMS normalisation: a team reads a row once for each statistic, then writes it.
+/* Softmax, layer and RMS normalisation: a team takes each statistic of a row, then writes it.
+ * Each member holds KEPT spans of the row in registers; with none, each pass reads the row again.
  * Every form centres an element as (x - centre) - correction. */
 
 #define Item T
@@ -12,27 +13,41 @@
 /* Terms are added in runs of this many, which keeps a long row's sum accurate. */
 #define RUN 32u
 
-STRUCT(Row, Index start; Index count; T centre; T correction;);
-
 /* The maximum may drop a NaN, which reaches the result through the sum. */
 FN T combine(T a, T b, u32 how) { return how == GREATEST ? (b > a ? b : a) : add(a, b); }
 
-#include "kernels/team.h"
+#define exchange_item exchange
+#include "kernels/team_reduce.h"
 
 /* An invocation takes SPAN neighbours at once, in the first places of a pack. */
 #if PACKED
-#define SPAN 4u
+#define SPAN U32(PACK)
 #define READ(view, pack, index) pack = read_pack_##view(context, index, STRIDE(view, 0))
 #else
 #define SPAN 1u
 #define READ(view, pack, index) pack.at[0] = read_##view(context, index)
 #endif
 
-FN Pack centred(Context context, Row row, Index i) {
+#if KEPT
+STRUCT(Row, Index start; Index count; T centre; T correction; Pack kept[KEPT];);
+#else
+STRUCT(Row, Index start; Index count; T centre; T correction;);
+#endif
+
+/* Where this member's span of that number starts. */
+FN Index span_start(Context context, Index span) {
+    return (span * args.team_size + team_member(context)) * SPAN;
+}
+
+FN Pack fetch(Context context, Index start, Index i) {
     Pack x;
-    READ(source, x, row.start + i * STRIDE(source, 0));
+    READ(source, x, start + i * STRIDE(source, 0));
+    return x;
+}
+
+FN Pack centred(Pack x, T centre, T correction) {
     UNROLLED (j, SPAN) {
-        EXACT T moved = (x.at[j] - row.centre) - row.correction;
+        EXACT T moved = (x.at[j] - centre) - correction;
         x.at[j] = moved;
     }
     return x;
@@ -52,22 +67,39 @@ FN T term(T x, u32 how) {
 #endif
 }
 
+FN T add_terms(T run, Pack x, u32 how) {
+    UNROLLED (j, SPAN) run = combine(run, term(x.at[j], how), how);
+    return run;
+}
+
 FN T statistic(Context context, Row row, u32 how) {
     T total = how == GREATEST ? MINUS_INFINITY : ZERO;
-    Index i = team_member(context) * SPAN;
+#if KEPT
+    UNROLLED (span, KEPT) {
+        if (span_start(context, INDEX(span)) < row.count)
+            total = add_terms(total, centred(row.kept[span], row.centre, row.correction), how);
+    }
+#else
+    Index i = span_start(context, INDEX(0));
     while (i < row.count) {
         T run = how == GREATEST ? MINUS_INFINITY : ZERO;
         Index end = least(i + RUN * args.team_size, row.count);
         for (; i < end; i += SPAN * args.team_size) {
-            Pack x = centred(context, row, i);
-            UNROLLED (j, SPAN) run = combine(run, term(x.at[j], how), how);
+            run = add_terms(run, centred(fetch(context, row.start, i), row.centre, row.correction),
+                            how);
         }
         total = combine(total, run, how);
     }
+#endif
     return team_combine(context, total, how);
 }
 
-FN void emit(Context context, Index outer, Index i, Pack x) {
+FN void emit(Context context, Index outer, Index i, Pack x, T divisor) {
+#if !SOFTMAX
+    UNROLLED (j, SPAN) x.at[j] = x.at[j] / divisor;
+#elif !LOGARITHM
+    UNROLLED (j, SPAN) x.at[j] = LANE(exp)(x.at[j]) / divisor;
+#endif
     Pack other;
 #ifdef HAS_weight
     READ(weight, other, locate_weight(context, outer) + i * STRIDE(weight, 0));
@@ -92,6 +124,13 @@ FN void normalize_rows(Context context) {
     row.count = outer < args.outer_length ? args.count : INDEX(0);
     row.centre = ZERO;
     row.correction = ZERO;
+#if KEPT
+    UNROLLED (span, KEPT) {
+        Index i = span_start(context, INDEX(span));
+        UNROLLED (j, SPAN) row.kept[span].at[j] = ZERO;
+        if (i < row.count) row.kept[span] = fetch(context, row.start, i);
+    }
+#endif
 
 #if SOFTMAX
     row.centre = statistic(context, row, GREATEST);
@@ -110,15 +149,18 @@ FN void normalize_rows(Context context) {
     T divisor = LANE(formula_sqrt)(variance + args.epsilon);
 #endif
 
-    for (Index i = team_member(context) * SPAN; i < row.count; i += SPAN * args.team_size) {
-        Pack x = centred(context, row, i);
-#if !SOFTMAX
-        UNROLLED (j, SPAN) x.at[j] = x.at[j] / divisor;
-#elif !LOGARITHM
-        UNROLLED (j, SPAN) x.at[j] = LANE(exp)(x.at[j]) / divisor;
-#endif
-        emit(context, outer, i, x);
+#if KEPT
+    UNROLLED (span, KEPT) {
+        Index i = span_start(context, INDEX(span));
+        if (i < row.count)
+            emit(context, outer, i, centred(row.kept[span], row.centre, row.correction), divisor);
     }
+#else
+    for (Index i = span_start(context, INDEX(0)); i < row.count; i += SPAN * args.team_size) {
+        Pack x = fetch(context, row.start, i);
+        emit(context, outer, i, centred(x, row.centre, row.correction), divisor);
+    }
+#endif
 }
 
 KERNEL_WITH_SHARED(normalize_rows)

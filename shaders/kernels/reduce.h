@@ -39,7 +39,17 @@ FN Item combine(Item a, Item b, u32 how) {
 }
 #endif
 
-#include "kernels/team.h"
+#if SUBGROUP_SIZE
+FN Item exchange_item(Item item, u32 mask) {
+    item.value = exchange(item.value, mask);
+#if SEARCH
+    item.position = INDEX(exchange_bits(U64(item.position), mask));
+#endif
+    return item;
+}
+#endif
+
+#include "kernels/team_reduce.h"
 
 FN Item fetch(Context context, Index row, Index start, Index position) {
     Index at = start;
@@ -65,17 +75,18 @@ FN Item fetch(Context context, Index row, Index start, Index position) {
 }
 
 #if PACKED
-/* Four neighbours, combined. */
+/* A pack's elements, combined in pairs. */
 FN Item fetch_pack(Context context, Index start, Index position) {
     Pack pack = read_pack_source(context, start + position, INDEX(1));
-    Item items[4];
-    UNROLLED (i, 4) {
+    Item items[2 * PACK - 1];
+    UNROLLED (i, PACK) {
         items[i].value = pack.at[i];
 #if SEARCH
         items[i].position = position + i;
 #endif
     }
-    return combine(combine(items[0], items[1], 0u), combine(items[2], items[3], 0u), 0u);
+    UNROLLED (i, PACK - 1) items[PACK + i] = combine(items[2u * i], items[2u * i + 1u], 0u);
+    return items[2 * PACK - 2];
 }
 #endif
 
@@ -108,7 +119,8 @@ FN void reduce(Context context) {
     item.position = args.nowhere;
 #endif
 #if PACKED
-    for (Index i = first + 4u * team_member(context); i < end; i += 4u * args.team_size) {
+    for (Index i = first + U32(PACK) * team_member(context); i < end;
+         i += U32(PACK) * args.team_size) {
         item = combine(item, fetch_pack(context, start, i), 0u);
     }
 #else

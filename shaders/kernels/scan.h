@@ -2,11 +2,9 @@
  * for each member. Where a row has several parts, one run writes only each part's sum to `totals`;
  * the planner scans those, and they come back as `earlier`. */
 
-#define Item T
-
-FN T combine(T a, T b, u32 how) { return add(a, b); }
-
 #include "kernels/team.h"
+
+SHARED(T items[GROUP_SIZE];);
 
 STRUCT(Prefix, T before; T total;);
 

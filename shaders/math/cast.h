@@ -1,5 +1,6 @@
 /* Every cast, in integer arithmetic, so that no processor's or driver's rounding matters. Values
- * come and go as their stored bits, zero-extended. It follows format.h. */
+ * come and go as their stored bits, zero-extended. It follows format.h. A prelude defines WIDEN_F16
+ * and NARROW_F16 where the device guarantees the same bits from an instruction. */
 #ifndef KEEL_MATH_CAST_H
 #define KEEL_MATH_CAST_H
 
@@ -10,6 +11,9 @@ FN u32 widen_float(u32 bits, u32 from) {
     u32 width = format_width(from);
     u32 fraction = format_fraction(from);
     if (format_bias(from) == 127) return bits << (32u - width);
+#ifdef WIDEN_F16
+    if (from == FORMAT_F16) return WIDEN_F16(bits);
+#endif
 
     u32 magnitude = bits & U32(format_nan(from));
     u32 normal = (magnitude << (23u - fraction)) + (U32(127 - format_bias(from)) << 23u);
@@ -24,6 +28,9 @@ FN u32 widen_float(u32 bits, u32 from) {
 
 /* An f32 in a narrower format. */
 FN u32 narrow_float(u32 bits, u32 to, u32 mode) {
+#ifdef NARROW_F16
+    if (to == FORMAT_F16 && mode != CAST_SATURATE) return NARROW_F16(bits);
+#endif
     u32 magnitude = bits & 0x7FFFFFFFu;
     u32 shift = 23u - format_fraction(to);
     u32 aligned = magnitude;

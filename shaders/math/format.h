@@ -10,6 +10,7 @@
 #define ENCODING_FINITE 4u
 
 #define FORMAT(width, fraction, encoding) ((width) | ((fraction) << 8u) | ((encoding) << 16u))
+#define FORMAT_F16 FORMAT(16u, 10u, ENCODING_IEEE)
 #define FORMAT_F32 FORMAT(32u, 23u, ENCODING_IEEE)
 #define FORMAT_F64 FORMAT(64u, 52u, ENCODING_IEEE)
 

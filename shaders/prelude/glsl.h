@@ -6,10 +6,32 @@
 #extension GL_EXT_shader_8bit_storage : require
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 #extension GL_EXT_spirv_intrinsics : require
+#if CONVERTS_F16 || MATRICES_F16
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+#endif
+#if SUBGROUP_SIZE
+#extension GL_KHR_shader_subgroup_basic : require
+#extension GL_KHR_shader_subgroup_shuffle : require
+#endif
+#if MATRICES_F16 || MATRICES_BF16
+#extension GL_KHR_cooperative_matrix : require
+#extension GL_KHR_memory_scope_semantics : require
+#endif
+#if MATRICES_BF16
+#extension GL_EXT_bfloat16 : require
+#endif
 
-/* SignedZeroInfNanPreserve, for f32. The compiler keeps one use of a mode, so the driver adds f64.
- */
+/* SignedZeroInfNanPreserve, for f32. The compiler keeps one use of a mode, so the driver adds the
+ * other widths. */
 spirv_execution_mode(capabilities = [4466], 4461, 32);
+
+#if CONVERTS_F16
+/* DenormPreserve and RoundingModeRTE, with which a conversion has only one right result. */
+spirv_execution_mode(capabilities = [4464], 4459, 16);
+spirv_execution_mode(capabilities = [4467], 4462, 16);
+#define WIDEN_F16(bits) floatBitsToUint(float(unpackFloat2x16(bits).x))
+#define NARROW_F16(bits) packFloat2x16(f16vec2(uintBitsToFloat(bits), 0.0))
+#endif
 
 #define i32 int
 #define u32 uint
@@ -49,11 +71,18 @@ i32 HIGHEST_BIT(u64 x) {
 
 layout(local_size_x = GROUP_SIZE) in;
 
+#if SUBGROUP_SIZE
+/* Subgroups are full, but nothing says which invocations they hold, so those are numbered anew. */
+#define LOCAL_ID (gl_SubgroupID * U32(SUBGROUP_SIZE) + gl_SubgroupInvocationID)
+#define EXCHANGE(bits, mask) subgroupShuffleXor(bits, mask)
+#else
 #define LOCAL_ID gl_LocalInvocationID.x
+#endif
 #define DISPATCH_GROUP_ID gl_WorkGroupID.x
 #define BARRIER() barrier()
 #define UNROLL [[unroll]]
 #define INDEX(x) Index(x)
+#define SHARED_COMPONENT(vector, i) vector[i]
 
 #define STRUCT(name, fields) \
     struct name {            \
@@ -93,17 +122,18 @@ Arguments args;
 #define KERNEL_WITH_SHARED(function) KERNEL(function)
 
 /* Addresses are computed in 64 bits: some drivers index an array with 32-bit byte offsets. */
-#define DEFINE_ACCESS(name, Stored, Value, size, alignment)                                      \
+#define DEFINE_ACCESS(name, Stored, Value, alignment)                                            \
     layout(buffer_reference, std430, buffer_reference_align = alignment) buffer name##_pointer { \
         Stored value;                                                                            \
     };                                                                                           \
-    Value load_##name(u64 base, Index at) {                                                      \
+    Value load_##name(u64 base, Index at, u32 size) {                                            \
         return Value(name##_pointer(base + U64(at) * size).value);                               \
     }                                                                                            \
-    void store_##name(u64 base, Index at, Value value) {                                         \
+    void store_##name(u64 base, Index at, u32 size, Value value) {                               \
         name##_pointer(base + U64(at) * size).value = Stored(value);                             \
     }
 
+#define u32x2 uvec2
 #define i32x4 ivec4
 #define u32x4 uvec4
 #define i64x4 i64vec4
@@ -111,11 +141,9 @@ Arguments args;
 #define f32x4 vec4
 #define f64x4 dvec4
 
-DEFINE_ACCESS(one8, uint8_t, u32, 1ul, 1)
-DEFINE_ACCESS(four8, u8vec4, u32x4, 1ul, 4)
-DEFINE_ACCESS(one16, uint16_t, u32, 2ul, 2)
-DEFINE_ACCESS(four16, u16vec4, u32x4, 2ul, 8)
-DEFINE_ACCESS(one32, u32, u32, 4ul, 4)
-DEFINE_ACCESS(four32, u32x4, u32x4, 4ul, 16)
-DEFINE_ACCESS(one64, u64, u64, 8ul, 8)
-DEFINE_ACCESS(four64, u64x4, u64x4, 8ul, 32)
+DEFINE_ACCESS(one8, uint8_t, u32, 1)
+DEFINE_ACCESS(one16, uint16_t, u32, 2)
+DEFINE_ACCESS(one32, u32, u32, 4)
+DEFINE_ACCESS(one64, u64, u64, 8)
+DEFINE_ACCESS(two32, u32x2, u32x2, 8)
+DEFINE_ACCESS(four32, u32x4, u32x4, 16)

@@ -46,6 +46,23 @@ FN f64 MAD_F64(f64 a, f64 b, f64 c) {
 
 #define HIGHEST_BIT(x) (63 - I32(clz(U64(x))))
 
+#if CONVERTS_F16
+/* The specification gives both only one right result, subnormals included. */
+#define WIDEN_F16 widen_f16
+#define NARROW_F16 narrow_f16
+
+FN u32 widen_f16(u32 bits) {
+    ushort stored = (ushort)bits;
+    return as_uint(vload_half(0, (const private half *)&stored));
+}
+
+FN u32 narrow_f16(u32 bits) {
+    ushort stored;
+    vstore_half_rte(as_float(bits), 0, (private half *)&stored);
+    return stored;
+}
+#endif
+
 /* ---- Kernels ---- */
 
 #define LOCAL_ID U32(get_local_id(0))
@@ -53,6 +70,7 @@ FN f64 MAD_F64(f64 a, f64 b, f64 c) {
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define UNROLL _Pragma("unroll")
 #define INDEX(x) ((Index)(x))
+#define SHARED_COMPONENT(vector, i) ((local T *)&(vector))[i]
 
 #define STRUCT(name, fields) \
     typedef struct name {    \
@@ -84,14 +102,15 @@ typedef const Invocation *Context;
 #define KERNEL(function) ENTRY(function, (void)0, 0)
 #define KERNEL_WITH_SHARED(function) ENTRY(function, local Shared memory, &memory)
 
-#define DEFINE_ACCESS(name, Element, Stored, Value)                                \
-    FN Value load_##name(global uchar *base, Index at) {                           \
-        return convert_##Value(*(global Stored *)((global Element *)base + at));   \
-    }                                                                              \
-    FN void store_##name(global uchar *base, Index at, Value value) {              \
-        *(global Stored *)((global Element *)base + at) = convert_##Stored(value); \
+#define DEFINE_ACCESS(name, Stored, Value)                                      \
+    FN Value load_##name(global uchar *base, Index at, u32 size) {              \
+        return *(global Stored *)(base + (size_t)at * size);                    \
+    }                                                                           \
+    FN void store_##name(global uchar *base, Index at, u32 size, Value value) { \
+        *(global Stored *)(base + (size_t)at * size) = value;                   \
     }
 
+#define u32x2 uint2
 #define i32x4 int4
 #define u32x4 uint4
 #define i64x4 long4
@@ -99,11 +118,9 @@ typedef const Invocation *Context;
 #define f32x4 float4
 #define f64x4 double4
 
-DEFINE_ACCESS(one8, uchar, uchar, uint)
-DEFINE_ACCESS(four8, uchar, uchar4, uint4)
-DEFINE_ACCESS(one16, ushort, ushort, uint)
-DEFINE_ACCESS(four16, ushort, ushort4, uint4)
-DEFINE_ACCESS(one32, uint, uint, uint)
-DEFINE_ACCESS(four32, uint, uint4, uint4)
-DEFINE_ACCESS(one64, ulong, ulong, ulong)
-DEFINE_ACCESS(four64, ulong, ulong4, ulong4)
+DEFINE_ACCESS(one8, uchar, uint)
+DEFINE_ACCESS(one16, ushort, uint)
+DEFINE_ACCESS(one32, uint, uint)
+DEFINE_ACCESS(one64, ulong, ulong)
+DEFINE_ACCESS(two32, uint2, uint2)
+DEFINE_ACCESS(four32, uint4, uint4)

@@ -44,6 +44,11 @@ FN keel_cast_mode dtype_effective_mode(keel_dtype from, keel_dtype to, keel_cast
     return mode == (float_to_int ? KEEL_CAST_WRAP : KEEL_CAST_SATURATE) ? mode : KEEL_CAST_DEFAULT;
 }
 
+/* Saturating changes even a float that keeps its dtype, if it is infinite. */
+FN bool cast_changes_bits(keel_dtype from, keel_dtype to, keel_cast_mode mode) {
+    return from != to || (mode == KEEL_CAST_SATURATE && dtype_is_float(to));
+}
+
 /* Whether the bits of `from`, which is valid, may be read as `to`. */
 keel_status dtype_check_bitcast(keel_dtype from, keel_dtype to);
 

@@ -76,6 +76,10 @@ bool view_repeats(const keel_view *view);
 /* The shortest range that holds every element: exactly them, if the view is contiguous. */
 keel_range view_range(const keel_view *view);
 
+static inline keel_view view_of_range(keel_range range) {
+    return (keel_view){range.buffer, range.dtype, 1, range.offset, {range.length}, {1}};
+}
+
 /* Repeats the view to `shape`, or returns false and leaves it alone. */
 bool view_broadcast(keel_view *view, keel_shape shape);
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/fork.h"
+#include "base/trace.h"
 #include "device/builtin.h"
 #include "device/staging.h"
 #include <stdio.h>
@@ -11,7 +12,8 @@ keel_status device_create(const keel_backend *backend, int index, const keel_dev
                           const keel_device_options *options, keel_device **device) {
     keel_device *self = calloc(1, sizeof *self);
     if (!self) return FAIL_HOST_MEMORY();
-    keel_status status = backend->open(index, options, &self->context);
+    keel_status status = backend->host_memory ? trace_open_track(info, &self->track) : KEEL_OK;
+    if (status == KEEL_OK) status = backend->open(index, options, &self->context);
     if (status != KEEL_OK) {
         free(self);
         return status;
@@ -89,6 +91,7 @@ typedef struct slot_call {
     keel_device *device;
     bool may_retry; /* not a read: the shortage may be that of queued work, whose result is gone */
     bool started;
+    double start; /* if the device has a track */
     keel_status status;
 } slot_call;
 
@@ -98,6 +101,7 @@ static bool attempt(slot_call *call) {
     bool locks = !device->backend->host_memory;
     if (!call->started) {
         call->started = true;
+        if (device->track) call->start = trace_clock();
         if (device->info.type == KEEL_DEVICE_SOFTWARE) devices_finish_at_exit();
         call->status = device_check(device);
         if (call->status == KEEL_OK && locks) pthread_mutex_lock(&device->lock);
@@ -114,18 +118,27 @@ static bool attempt(slot_call *call) {
     return again;
 }
 
+static void trace_call(const slot_call *call, trace_label label) {
+    trace_event(call->device->track, &label, call->start, trace_clock() - call->start);
+}
+
+static keel_status traced(const slot_call *call, const char *name, keel_range range) {
+    if (call->device->track) trace_call(call, trace_label_of_range(name, range));
+    return call->status;
+}
+
 keel_status device_upload(keel_device *device, keel_range to, const void *from) {
     if (to.length == 0) return KEEL_OK;
     slot_call call = {.device = device, .may_retry = true};
     while (attempt(&call)) call.status = device->backend->upload(device->context, to, from);
-    return call.status;
+    return traced(&call, "upload", to);
 }
 
 keel_status device_download(keel_device *device, void *to, keel_range from) {
     if (from.length == 0) return KEEL_OK;
     slot_call call = {.device = device};
     while (attempt(&call)) call.status = device->backend->download(device->context, to, from);
-    return call.status;
+    return traced(&call, "download", from);
 }
 
 keel_status device_cast(keel_device *device, keel_range to, keel_range from, keel_cast_mode mode) {
@@ -133,7 +146,7 @@ keel_status device_cast(keel_device *device, keel_range to, keel_range from, kee
     device->launches++;
     slot_call call = {.device = device, .may_retry = true};
     while (attempt(&call)) call.status = device->backend->cast(device->context, to, from, mode);
-    return call.status;
+    return traced(&call, "cast", to);
 }
 
 keel_status device_fill(keel_device *device, keel_range to, keel_scalar value) {
@@ -141,7 +154,7 @@ keel_status device_fill(keel_device *device, keel_range to, keel_scalar value) {
     device->launches++;
     slot_call call = {.device = device, .may_retry = true};
     while (attempt(&call)) call.status = device->backend->fill(device->context, to, value);
-    return call.status;
+    return traced(&call, "fill", to);
 }
 
 /* Runs on the CPU what the device has just declined, for the reason in keel_last_error(). */
@@ -171,6 +184,7 @@ keel_status device_launch(keel_device *device, const keel_launch *launch) {
     }
     if (call.status == KEEL_ERROR_UNSUPPORTED) return fall_back(device, launch);
     device->launches++;
+    if (device->track) trace_call(&call, trace_label_of(launch));
     return call.status;
 }
 

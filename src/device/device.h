@@ -14,6 +14,7 @@ struct keel_device {
     keel_device_info info;
     keel_device_options options;
     unsigned fork_generation;
+    int track; /* in the trace, of a device whose calls are finished when they return; else 0 */
 
     atomic_size_t references;
     keel_device *next; /* among the open devices */

@@ -9,11 +9,6 @@
 
 typedef struct fetcher fetcher;
 
-/* Saturating changes even a float that keeps its dtype, if it is infinite. */
-static inline bool cast_changes_bits(keel_dtype from, keel_dtype to, keel_cast_mode mode) {
-    return from != to || (mode == KEEL_CAST_SATURATE && dtype_is_float(to));
-}
-
 /* `total` is what the progress counts up to. The caller closes `self`, after a failure too. */
 keel_status fetcher_open(keel_reader *reader, keel_device *device, const keel_load_options *options,
                          uint64_t total, fetcher **self);

@@ -39,8 +39,7 @@ keel_tensor *keel_cast_with(const keel_tensor *tensor, keel_dtype dtype, keel_ca
     if ((unsigned)mode > KEEL_CAST_SATURATE) {
         return keel_error_tensor(KEEL_ERROR_ARGUMENT, "cast: %d is not a cast mode", (int)mode);
     }
-    bool clamps_infinities = mode == KEEL_CAST_SATURATE && dtype_is_float(dtype);
-    if (dtype == tensor->view.dtype && !clamps_infinities) return keel_clone(tensor);
+    if (!cast_changes_bits(tensor->view.dtype, dtype, mode)) return keel_clone(tensor);
     return copy_of_view("cast", tensor->storage->device, &tensor->view, dtype, mode);
 }
 

@@ -82,21 +82,24 @@ static keel_status read_memory(void *cursor, void *bytes, size_t size) {
     return KEEL_OK;
 }
 
+static keel_tensor *from_host(const char *op, keel_device *device, keel_dtype dtype,
+                              keel_shape shape, const void *bytes) {
+    keel_tensor *result = tensor_new(op, device, dtype, shape);
+    if (result->status != KEEL_OK) return result;
+    keel_range range = view_range(&result->view);
+    if (!device->backend->host_memory && keel_dtype_kind(dtype) == KEEL_KIND_INT &&
+        range.length <= MAX_SCANNED_INDICES) {
+        result->storage->index_limit = index_limit(bytes, range_bytes(range), dtype);
+    }
+    return tensor_settle(result, error_in(op, device_upload(device, range, bytes)));
+}
+
 keel_tensor *keel_from_bytes(keel_device *device, keel_dtype dtype, keel_shape shape,
                              const void *bytes, size_t size) {
     const char *op = "from_bytes";
     TRY_TENSOR(check_bytes(op, dtype, shape, bytes, size));
-    if (dtype == KEEL_BOOL)
-        return from_stream(op, device, dtype, shape, read_memory, (void *)&bytes);
-
-    keel_tensor *result = tensor_new(op, device, dtype, shape);
-    if (result->status != KEEL_OK) return result;
-    keel_range range = view_range(&result->view);
-    if (!device->backend->host_memory && !dtype_is_float(dtype) &&
-        range.length <= MAX_SCANNED_INDICES) {
-        result->storage->index_limit = index_limit(bytes, size, dtype);
-    }
-    return tensor_settle(result, error_in(op, device_upload(device, range, bytes)));
+    if (dtype != KEEL_BOOL) return from_host(op, device, dtype, shape, bytes);
+    return from_stream(op, device, dtype, shape, read_memory, (void *)&bytes);
 }
 
 /* A tensor's elements in row-major order, to be downloaded from the start. */
@@ -167,8 +170,11 @@ keel_tensor *keel_to(const keel_tensor *tensor, keel_device *device) {
     source from;
     keel_status status = open_source("to", tensor, &from);
     if (status != KEEL_OK) return keel_scope_end(scope, tensor_failure(status));
-    return keel_scope_end(scope, from_stream("to", device, tensor->view.dtype,
-                                             view_shape(&tensor->view), read_source, &from));
+    keel_dtype dtype = tensor->view.dtype;
+    keel_shape shape = view_shape(&tensor->view);
+    if (!from.device->backend->host_memory || from.rest.length == 0)
+        return keel_scope_end(scope, from_stream("to", device, dtype, shape, read_source, &from));
+    return keel_scope_end(scope, from_host("to", device, dtype, shape, host_address(from.rest)));
 }
 
 keel_status keel_item(const keel_tensor *tensor, keel_scalar *value) {

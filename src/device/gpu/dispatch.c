@@ -53,7 +53,7 @@ static void pack_arguments(const kernel *k, packed_arguments *packed) {
 static keel_status compile(const kernel *k, bool arguments_inline, void **program) {
     char *text;
     TRY(source_build(k, arguments_inline, &text));
-    gpu_source source = {text, k->key.group_size, kernel_uses_f64(k)};
+    gpu_source source = {text, k->key.group_size, k->key.needs};
     keel_status status = k->gpu->driver->compile(k->gpu, &source, program);
     free(text);
     if (status != KEEL_OK) return FAIL(status, "compiling %s: %s", k->key.file, keel_last_error());
@@ -98,9 +98,11 @@ keel_status kernel_run(kernel *k, int64_t groups, int64_t group_cost) {
     gpu_device *gpu = k->gpu;
     if (k->overflowed)
         return FAIL(KEEL_ERROR_UNSUPPORTED, "%s has too many arguments", k->key.file);
-    if (kernel_uses_f64(k) && !gpu->limits.f64) {
+    if (k->key.needs & NEEDS_F64 && !gpu->limits.f64) {
         return FAIL(KEEL_ERROR_UNSUPPORTED, "the device has no f64 arithmetic; cast to f32?");
     }
+    /* Some devices give f16 and f64 the same mode for subnormals, and f64 has only the default. */
+    if (k->key.needs & NEEDS_F64) k->key.needs &= ~(uint32_t)NEEDS_F16_CONVERSIONS;
     kernel_reach(k, groups * k->key.group_size);
 
     packed_arguments packed = {0};
@@ -120,6 +122,8 @@ keel_status kernel_run(kernel *k, int64_t groups, int64_t group_cost) {
                     k->key.file, k->key.group_size);
     }
 
+    if (gpu->trace) gpu->trace->next.kernel = k->key.file;
+    gpu->launches++;
     int64_t most = least(gpu->limits.group_count,
                          divide_up(gpu->tuning.dispatch_cost, greatest(group_cost, 1)));
     for (int64_t first = 0; first < groups; first += most) {

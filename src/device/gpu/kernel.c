@@ -35,6 +35,7 @@ void kernel_begin(kernel *k, gpu_device *gpu, const keel_launch *launch, const c
                   .key = {.file = file,
                           .group_size = (uint32_t)least(group_size, gpu->plan_group_size),
                           .operand = operand,
+                          .pack = 4,
                           .outer_rank = rank}};
     if (dtype_is_valid(operand)) kernel_use_lane(k, operand);
     kernel_index(k, "first_group", 0); /* kernel_run sets it for each dispatch */
@@ -55,10 +56,26 @@ void kernel_depend(kernel *k, int64_t value) {
     add_trait(k, (kernel_trait){NULL, TRAIT_KEY, {(uint32_t)value}});
 }
 
-void kernel_use_lane(kernel *k, keel_dtype dtype) { k->key.lanes |= 1u << dtype_lane(dtype); }
+void kernel_use_lane(kernel *k, keel_dtype dtype) {
+    k->key.lanes |= 1u << dtype_lane(dtype);
+    if (dtype == KEEL_F64) k->key.needs |= NEEDS_F64;
+}
+
+void kernel_use_casts(kernel *k, keel_dtype dtype) {
+    if (dtype == KEEL_F16 && k->gpu->limits.f16) k->key.needs |= NEEDS_F16_CONVERSIONS;
+}
+
+int64_t kernel_use_subgroups(kernel *k) {
+    const gpu_limits *limits = &k->gpu->limits;
+    if (!limits->subgroups || limits->subgroup_size > k->key.group_size) return 0;
+    k->key.needs |= NEEDS_SUBGROUPS;
+    return limits->subgroup_size;
+}
 
 static void add_buffer(kernel *k, const char *name, void *buffer, view_trait view) {
     add_trait(k, (kernel_trait){name, TRAIT_VIEW, {.view = view}});
+    kernel_use_casts(k, view.dtype);
+    kernel_use_casts(k, view.read_as);
     if (view.access == ACCESS_POSITIONS) return;
     if (k->buffer_count < GPU_MAX_BUFFERS) {
         k->buffers[k->buffer_count++] = buffer;
@@ -86,10 +103,16 @@ static void add_view(kernel *k, const char *name, const keel_view *view, keel_dt
 
 void kernel_packed_view(kernel *k, const char *name, const keel_view *view, int axis) {
     if (!view->buffer) return;
-    bool packed = axis >= 0 && view_packs(view, axis);
+    bool packed = axis >= 0 && view_packs(view, axis, k->key.pack);
     /* What waits in the scratch memory is not rounded to the operand's dtype on its way back. */
     keel_dtype read_as = view->buffer == k->gpu->scratch ? view->dtype : k->key.operand;
     add_view(k, name, view, read_as, packed ? ACCESS_PACKS : ACCESS_ELEMENTS);
+}
+
+void kernel_ragged_view(kernel *k, const char *name, const keel_view *view) {
+    keel_view whole = *view;
+    whole.dims[0] = round_up(whole.dims[0], k->key.pack);
+    kernel_packed_view(k, name, &whole, 0);
 }
 
 void kernel_view(kernel *k, const char *name, const keel_view *view) {
@@ -144,11 +167,23 @@ int64_t kernel_teams(kernel *k, int64_t teams, int64_t size, bool adjacent) {
     return divide_up(teams, in_group);
 }
 
-bool view_packs(const keel_view *view, int axis) {
+int64_t kernel_reducing_teams(kernel *k, int64_t teams, int64_t size, bool adjacent) {
+    int64_t together = size > 1 ? kernel_use_subgroups(k) : 0;
+    kernel_define(k, "SPREAD", size > 1 && (adjacent ? size : k->key.group_size) > together);
+    return kernel_teams(k, teams, size, adjacent);
+}
+
+bool view_packs(const keel_view *view, int axis, int64_t pack) {
     for (int i = 0; i < view->rank; i++) {
-        if (i != axis && view->dims[i] > 1 && view->strides[i] % 4 != 0) return false;
+        if (i != axis && view->dims[i] > 1 && view->strides[i] % pack != 0) return false;
     }
-    return view->strides[axis] == 1 && view->dims[axis] % 4 == 0 && view->offset % 4 == 0;
+    return view->strides[axis] == 1 && view->dims[axis] % pack == 0 && view->offset % pack == 0;
+}
+
+int64_t view_best_pack(const keel_view *view, int axis, int64_t most) {
+    int64_t pack = greatest(least(16 / (int64_t)dtype_size(view->dtype), most), 4);
+    while (pack >= 4 && !view_packs(view, axis, pack)) pack /= 2;
+    return pack >= 4 ? pack : 0;
 }
 
 bool view_runs_along(const keel_view *view, int axis, int other) {

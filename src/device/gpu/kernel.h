@@ -25,7 +25,7 @@ typedef enum trait_kind {
 
 typedef enum view_access {
     ACCESS_ELEMENTS,
-    ACCESS_PACKS,    /* also four elements at once */
+    ACCESS_PACKS,    /* also a pack of elements at once */
     ACCESS_POSITIONS /* there is no buffer: an element is its own offset */
 } view_access;
 
@@ -52,6 +52,8 @@ typedef struct kernel_key {
     uint32_t lanes;     /* a bit for each dtype that is computed in */
     keel_dtype operand; /* the dtype of the computation, whose lane is T; or KEEL_DTYPE_COUNT */
     uint32_t wide;      /* 1 if Index has 64 bits */
+    uint32_t pack;      /* the elements in a pack */
+    uint32_t needs;
     int outer_rank;
     int trait_count;
     kernel_trait traits[KERNEL_MAX_TRAITS];
@@ -83,12 +85,22 @@ void kernel_line(kernel *k, const char *line);
 void kernel_depend(kernel *k, int64_t value);
 void kernel_use_lane(kernel *k, keel_dtype dtype);
 
+/* Says that the kernel casts to or from `dtype`. Views do so themselves. */
+void kernel_use_casts(kernel *k, keel_dtype dtype);
+
+/* Gives the kernel SUBGROUP_SIZE, if the device has subgroups that fit its workgroup. Returns it.
+ */
+int64_t kernel_use_subgroups(kernel *k);
+
 /* ---- Views, for shaders/kernels/view.h. One that is absent is skipped. ---- */
 
 void kernel_view(kernel *k, const char *name, const keel_view *view);
 
-/* Also moves four neighbours along `axis` at once, if view_packs. */
+/* Also moves key.pack neighbours along `axis` at once, if view_packs. A pack is four by default. */
 void kernel_packed_view(kernel *k, const char *name, const keel_view *view, int axis);
+
+/* The same for a view of one axis, whose last pack may be short. */
+void kernel_ragged_view(kernel *k, const char *name, const keel_view *view);
 
 /* For a kernel that needs only the bits, and so is shared by the dtypes of one size. */
 void kernel_bits_view(kernel *k, const char *name, keel_view view);
@@ -114,6 +126,9 @@ void kernel_reach(kernel *k, int64_t index);
  * With `adjacent`, a team's members are neighbours; otherwise the teams are. */
 int64_t kernel_teams(kernel *k, int64_t teams, int64_t size, bool adjacent);
 
+/* The same for shaders/kernels/team_reduce.h. */
+int64_t kernel_reducing_teams(kernel *k, int64_t teams, int64_t size, bool adjacent);
+
 /* ---- Running ---- */
 
 /* Compiles the kernel if it is new, and queues `groups` workgroups that each cost `group_cost`. */
@@ -126,8 +141,12 @@ void kernel_cache_clear(gpu_device *gpu);
 
 /* ---- Facts about views ---- */
 
-/* Whether every run of four along `axis` is contiguous and aligned. */
-bool view_packs(const keel_view *view, int axis);
+/* Whether every run of `pack` along `axis` is contiguous and aligned. */
+bool view_packs(const keel_view *view, int axis, int64_t pack);
+
+/* The longest such run, from 4 up to `most`, that fits one access of 16 bytes; 0 if there is none.
+ */
+int64_t view_best_pack(const keel_view *view, int axis, int64_t most);
 
 /* Whether a step along `axis` stays at least as close in memory as one along `other`, which may be
  * -1 for none. */

@@ -6,8 +6,8 @@
 #include "device/gpu/kernel.h"
 #include "device/gpu/scratch.h"
 
-/* Trips that one invocation may make through all its loops. Lavapipe silently ends them at 65,535.
- */
+/* Trips that one invocation may make through all its loops, on any device. Lavapipe silently ends
+ * them at 65,535. */
 #define GPU_LOOP_LIMIT 40000
 
 #define GPU_GROUP_SIZE 256
@@ -46,6 +46,12 @@ keel_status plan_window_matmul(gpu_device *gpu, const keel_launch *launch,
 /* A REDUCE over the two axes of the WINDOW launch's windows, less the taps outside the image. */
 keel_status plan_window_reduce(gpu_device *gpu, const keel_launch *launch,
                                const keel_launch *windows);
+
+/* Gives a kernel the steps of its MAP launch, as the function `program`. */
+void kernel_program(kernel *k, const keel_launch *launch);
+
+/* Copies, fills and selections depend only on the sizes of their dtypes, and can share kernels. */
+void program_forget_dtypes(keel_launch *launch);
 
 /* Describes a WINDOW launch to shaders/kernels/window.h, unless it is NULL. */
 void kernel_windows(kernel *k, const keel_launch *windows);
@@ -86,9 +92,9 @@ static inline int64_t launch_rows(const keel_launch *launch) {
 /* From this many elements, an op is worth a kernel of its own that suits its layout. */
 #define LARGE_LENGTH 4096
 
-/* Whether a view is worth moving four elements at a time along its last axis. */
-static inline bool rows_pack(const keel_view *view) {
-    return view_length(view) >= LARGE_LENGTH && view_packs(view, view->rank - 1);
+/* The pack, of at most `most`, that is worth moving along a view's last axis; 0 for none. */
+static inline int64_t row_pack(const keel_view *view, int64_t most) {
+    return view_length(view) >= LARGE_LENGTH ? view_best_pack(view, view->rank - 1, most) : 0;
 }
 
 /* What the device grants of `wanted` invocations in a workgroup. */

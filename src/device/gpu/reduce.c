@@ -61,10 +61,12 @@ static keel_status run_level(gpu_device *gpu, level shape, const placed_values *
     int inner_rank = from->values.rank - launch->outer_rank;
     bool search = is_search(launch);
     bool divides = reduction == KEEL_REDUCE_MEAN && shape.parts == 1;
-    bool packed = shape.is_first && inner_rank == 1 && rows_pack(&from->values);
+    int64_t pack = shape.is_first && inner_rank == 1 ? row_pack(&from->values, 16) : 0;
+    bool packed = pack > 0;
 
     kernel k;
     kernel_begin(&k, gpu, launch, "kernels/reduce.h", shape.operand, GPU_GROUP_SIZE);
+    if (packed) k.key.pack = (uint32_t)pack;
     kernel_line(&k, reductions[reduction].combine);
     kernel_define(&k, "PACKED", packed);
     kernel_define(&k, "SEARCH", search);
@@ -85,7 +87,7 @@ static keel_status run_level(gpu_device *gpu, level shape, const placed_values *
     kernel_value(&k, "divisor", divides ? (double)whole_length : 1);
 
     int64_t groups =
-        kernel_teams(&k, launch_rows(launch) * shape.parts, shape.team, shape.adjacent);
+        kernel_reducing_teams(&k, launch_rows(launch) * shape.parts, shape.team, shape.adjacent);
     int64_t elements = k.key.group_size * least(RUN_LENGTH, divide_up(shape.length, shape.team));
     return kernel_run(&k, groups, elements * dtype_size(shape.operand) * GPU_BYTE_COST);
 }

@@ -40,3 +40,18 @@ keel_view scratch_view(const gpu_device *gpu, const keel_launch *launch, keel_dt
     view.offset = byte / (int64_t)keel_dtype_size(dtype);
     return view;
 }
+
+/* These bits are a large number in every dtype. */
+#define SPOILED UINT64_C(0x7A7A7A7A7A7A7A7A)
+
+keel_status gpu_spoil(gpu_device *gpu, const keel_view *view) {
+    if (gpu->limits.recycled) return KEEL_OK;
+    keel_launch fill = {.primitive = KEEL_PRIMITIVE_MAP,
+                        .output = *view,
+                        .with.map = {1, {{KEEL_OP_CONSTANT, view->dtype, {0}, SPOILED}}}};
+    fill.outer_rank = views_merge_axes((keel_view *[]){&fill.output}, 1, 0, view->rank);
+    int64_t launches = gpu->launches;
+    keel_status status = plan_map(gpu, &fill);
+    gpu->launches = launches;
+    return status;
+}

@@ -96,8 +96,7 @@ static void write_lanes(FILE *out, const gpu_driver *driver, const kernel_key *k
 static void write_view(FILE *out, const char *name, view_trait view, int *buffers) {
     size_t bits = 8 * dtype_size(view.dtype);
     fprintf(out, "#define HAS_%s\n#define VIEW(name) name##_%s\n", name, name);
-    fprintf(out, "#define VIEW_ONE(name) name##_one%zu\n#define VIEW_FOUR(name) name##_four%zu\n",
-            bits, bits);
+    fprintf(out, "#define VIEW_ONE(name) name##_one%zu\n", bits);
     if (view.access != ACCESS_POSITIONS) fprintf(out, "#define VIEW_NUMBER %d\n", (*buffers)++);
     fprintf(out, "#define VIEW_BITS %zu\n", bits);
     fprintf(out, "#define VIEW_FORMAT %u\n#define VIEW_READ_FORMAT %u\n", dtype_format(view.dtype),
@@ -117,13 +116,22 @@ static void write_traits(FILE *out, const kernel_key *key) {
     }
 }
 
+static void write_needs(FILE *out, uint32_t needs, const gpu_limits *limits) {
+    fprintf(out, "#define HAS_F64 %d\n", !!(needs & NEEDS_F64));
+    fprintf(out, "#define CONVERTS_F16 %d\n", !!(needs & NEEDS_F16_CONVERSIONS));
+    fprintf(out, "#define MATRICES_F16 %d\n", !!(needs & NEEDS_F16_MATRICES));
+    fprintf(out, "#define MATRICES_BF16 %d\n", !!(needs & NEEDS_BF16_MATRICES));
+    fprintf(out, "#define SUBGROUP_SIZE %" PRId64 "\n",
+            needs & NEEDS_SUBGROUPS ? limits->subgroup_size : 0);
+}
+
 static void write_source(FILE *out, const kernel *k, bool arguments_inline) {
     const kernel_key *key = &k->key;
     fputs(k->gpu->driver->header, out);
     fprintf(out, "#define GROUP_SIZE %u\n#define OUTER_RANK %d\n", key->group_size,
             key->outer_rank);
-    fprintf(out, "#define Index %s\n#define HAS_F64 %d\n", key->wide ? "u64" : "u32",
-            kernel_uses_f64(k));
+    fprintf(out, "#define Index %s\n#define PACK %u\n", key->wide ? "u64" : "u32", key->pack);
+    write_needs(out, key->needs, &k->gpu->limits);
     fprintf(out, "#define BUFFER_COUNT %d\n#define ARGUMENTS_INLINE %d\n", k->buffer_count,
             arguments_inline);
     write_arguments(out, key);

@@ -15,6 +15,4 @@ extern const shader_file shader_files[];
 /* The caller frees `text`. */
 keel_status source_build(const kernel *k, bool arguments_inline, char **text);
 
-static inline bool kernel_uses_f64(const kernel *k) { return k->key.lanes & (1u << KEEL_F64); }
-
 #endif

@@ -12,6 +12,7 @@ static const gpu_driver driver = {
     .compile = opencl_compile,
     .discard = opencl_discard,
     .dispatch = opencl_dispatch,
+    .copy = opencl_copy,
 };
 
 static void close_device(void *opaque) {
@@ -19,9 +20,9 @@ static void close_device(void *opaque) {
     if (context->queue) {
         opencl_close_ring(context);
         opencl_close_stream(context);
-        gpu_destroy(&context->gpu);
         (void)cl.ReleaseCommandQueue(context->queue);
     }
+    gpu_destroy(&context->gpu);
     if (context->handle) (void)cl.ReleaseContext(context->handle);
     free(context);
 }

@@ -5,7 +5,7 @@
 #include "device/gpu/device.h"
 #include "device/opencl/loader.h"
 
-#define OPENCL_EVENTS 4096
+#define OPENCL_EVENTS GPU_TRACED_COMMANDS
 #define OPENCL_SEGMENTS 4
 
 typedef struct opencl_context {
@@ -21,11 +21,13 @@ typedef struct opencl_context {
     /* stream.c. Commands are numbered from 1. */
     int64_t queued, finished;
     cl_event events[OPENCL_EVENTS];
+    cl_event gate;             /* that holds commands back, in the test mode prompt=0 */
+    cl_ulong first_nanosecond; /* on the device's clock, in a trace */
 
     /* transfer.c */
     cl_mem staging;
     unsigned char *mapped;
-    int64_t segment_readers[OPENCL_SEGMENTS]; /* the last upload from each part of the ring */
+    int64_t segment_readers[OPENCL_SEGMENTS]; /* the last command to use each part of the ring */
     int segment;
     size_t segment_used;
 } opencl_context;
@@ -49,10 +51,24 @@ void opencl_discard(gpu_device *gpu, void *program);
 
 /* ---- stream.c ---- */
 
-/* Follows every call that queues a command, and takes over the event if `status` is KEEL_OK. */
-keel_status opencl_queued(opencl_context *context, keel_status status, cl_event event,
-                          int64_t cost);
+/* Queues a command with one of the clEnqueue calls, given its arguments after the queue and before
+ * the events. The two functions come before it and after it. */
+#define OPENCL_QUEUE(context, cost, name, ...)                                                     \
+    (opencl_hold(context), opencl_queued(context,                                                  \
+                                         OPENCL_CALL(name, (context)->queue, __VA_ARGS__, 0, NULL, \
+                                                     opencl_next_event(context)),                  \
+                                         cost))
+void opencl_hold(opencl_context *context);
+keel_status opencl_queued(opencl_context *context, keel_status status, int64_t cost);
+
+static inline cl_event *opencl_next_event(opencl_context *context) {
+    return &context->events[(context->queued + 1) % OPENCL_EVENTS];
+}
+
 keel_status opencl_dispatch(gpu_device *gpu, const gpu_dispatch *dispatch);
+
+/* Starts what has been queued. */
+keel_status opencl_flush(opencl_context *context);
 
 /* Learns, without waiting, which commands have finished. */
 keel_status opencl_poll(opencl_context *context);
@@ -69,6 +85,7 @@ bool opencl_idle(void *opaque);
 
 keel_status opencl_open_ring(opencl_context *context);
 void opencl_close_ring(opencl_context *context);
+keel_status opencl_copy(gpu_device *gpu, keel_range to, keel_range from);
 keel_status opencl_upload(void *opaque, keel_range to, const void *from);
 keel_status opencl_download(void *opaque, void *to, keel_range from);
 

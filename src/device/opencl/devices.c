@@ -10,7 +10,7 @@
 typedef struct candidate {
     cl_platform_id platform;
     cl_device_id handle;
-    keel_device_type type;
+    const keel_device_info *info;
     gpu_limits limits;
 } candidate;
 
@@ -48,15 +48,18 @@ static const char *find_missing(cl_device_id device) {
     if (strcmp(text, "FULL_PROFILE") != 0) return "the full profile";
     if (!query(device, CL_DEVICE_AVAILABLE)) return "access to the device";
     if (!query(device, CL_DEVICE_COMPILER_AVAILABLE)) return "a compiler";
+    if (query(device, CL_DEVICE_LOCAL_MEM_SIZE) < LEAST_SHARED_BYTES) return "local memory";
     if (!query(device, CL_DEVICE_ENDIAN_LITTLE)) return "little-endian memory";
     return NULL;
 }
 
-static gpu_limits read_limits(cl_device_id device) {
+static gpu_limits read_limits(cl_device_id device, keel_device_type type) {
     size_t sizes[MAX_DIMENSIONS] = {1};
     (void)cl.GetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes, sizes, NULL);
-    gpu_limits limits = gpu_default_limits();
+    gpu_limits limits = gpu_default_limits(type);
     limits.group_size = greatest(least(query(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), sizes[0]), 1);
+    limits.shared_bytes = query(device, CL_DEVICE_LOCAL_MEM_SIZE);
+    limits.f16 = 1;
     limits.heap_bytes = query(device, CL_DEVICE_GLOBAL_MEM_SIZE);
     limits.buffer_bytes = query(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     limits.f64 = query(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
@@ -65,12 +68,13 @@ static gpu_limits read_limits(cl_device_id device) {
 
 static void describe(candidate *device, keel_device_info *info) {
     query_text(device->handle, CL_DEVICE_NAME, info->name, sizeof info->name);
-    info->type = device->type = type_of(device->handle);
-    device->limits = read_limits(device->handle);
+    info->type = type_of(device->handle);
+    device->info = info;
+    device->limits = read_limits(device->handle, info->type);
     info->memory = device->limits.heap_bytes;
     const char *missing = find_missing(device->handle);
     if (missing) snprintf(info->problem, sizeof info->problem, "its driver lacks %s", missing);
-    snprintf(info->features, sizeof info->features, "%s", device->limits.f64 ? "f64" : "");
+    gpu_describe(&device->limits, info);
 }
 
 keel_status opencl_list(keel_device_info *infos, int capacity, int *count) {
@@ -103,7 +107,7 @@ keel_status opencl_list(keel_device_info *infos, int capacity, int *count) {
 
 keel_status opencl_create_device(opencl_context *context, int index, const gpu_driver *driver) {
     const candidate *chosen = &candidates[index];
-    TRY(gpu_init(&context->gpu, driver, chosen->type, chosen->limits));
+    TRY(gpu_init(&context->gpu, driver, chosen->info, chosen->limits));
     context->device = chosen->handle;
     context->rounds_division =
         query(chosen->handle, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
@@ -113,6 +117,7 @@ keel_status opencl_create_device(opencl_context *context, int index, const gpu_d
                                           (cl_context_properties)chosen->platform, 0};
     context->handle = cl.CreateContext(properties, 1, &context->device, NULL, NULL, &result);
     TRY(opencl_check(result, "clCreateContext"));
-    context->queue = cl.CreateCommandQueue(context->handle, context->device, 0, &result);
+    cl_command_queue_properties timed = context->gpu.trace ? CL_QUEUE_PROFILING_ENABLE : 0;
+    context->queue = cl.CreateCommandQueue(context->handle, context->device, timed, &result);
     return opencl_check(result, "clCreateCommandQueue");
 }

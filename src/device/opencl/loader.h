@@ -10,12 +10,13 @@
 /* clang-format off */
 #define OPENCL_FUNCTIONS(X) \
     X(BuildProgram) X(CreateBuffer) X(CreateCommandQueue) X(CreateContext) X(CreateKernel) \
-    X(CreateProgramWithSource) X(EnqueueMapBuffer) X(EnqueueNDRangeKernel) X(EnqueueReadBuffer) \
+    X(CreateProgramWithSource) X(CreateUserEvent) X(EnqueueBarrierWithWaitList) \
+    X(EnqueueCopyBuffer) X(EnqueueMapBuffer) X(EnqueueNDRangeKernel) X(EnqueueReadBuffer) \
     X(EnqueueUnmapMemObject) X(EnqueueWriteBuffer) X(Finish) X(Flush) X(GetDeviceIDs) \
-    X(GetDeviceInfo) X(GetEventInfo) X(GetKernelWorkGroupInfo) X(GetPlatformIDs) \
-    X(GetProgramBuildInfo) X(ReleaseCommandQueue) X(ReleaseContext) X(ReleaseEvent) \
-    X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram) X(SetKernelArg) \
-    X(WaitForEvents)
+    X(GetDeviceInfo) X(GetEventInfo) X(GetEventProfilingInfo) X(GetKernelWorkGroupInfo) \
+    X(GetPlatformIDs) X(GetProgramBuildInfo) X(ReleaseCommandQueue) X(ReleaseContext) \
+    X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram) X(SetKernelArg) \
+    X(SetUserEventStatus) X(WaitForEvents)
 /* clang-format on */
 
 typedef struct opencl_functions {

@@ -12,6 +12,17 @@ static keel_status lost_unless_ok(keel_status status) {
     return status == KEEL_OK ? KEEL_OK : KEEL_ERROR_DEVICE_LOST;
 }
 
+static void trace_command(opencl_context *context, int64_t command) {
+    cl_event event = *event_of(context, command);
+    cl_ulong start, end;
+    if (cl.GetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL) ||
+        cl.GetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL))
+        return;
+    if (!context->first_nanosecond) context->first_nanosecond = start;
+    gpu_trace_finished(&context->gpu, command, (double)(start - context->first_nanosecond) * 1e-9,
+                       (double)(end - start) * 1e-9);
+}
+
 keel_status opencl_poll(opencl_context *context) {
     while (context->finished < context->queued) {
         cl_event event = *event_of(context, context->finished + 1);
@@ -20,20 +31,32 @@ keel_status opencl_poll(opencl_context *context) {
                                        sizeof state, &state, NULL)));
         if (state > CL_COMPLETE) break;
         TRY(lost_unless_ok(opencl_check(state, "a queued command")));
+        if (context->gpu.trace) trace_command(context, context->finished + 1);
         (void)cl.ReleaseEvent(event);
         context->finished++;
     }
     return KEEL_OK;
 }
 
-static keel_status flush(opencl_context *context) {
+void opencl_hold(opencl_context *context) {
+    if (context->gpu.limits.prompt || context->gate) return;
+    context->gate = cl.CreateUserEvent(context->handle, NULL);
+    if (context->gate) (void)cl.EnqueueBarrierWithWaitList(context->queue, 1, &context->gate, NULL);
+}
+
+keel_status opencl_flush(opencl_context *context) {
+    if (context->gate) {
+        (void)cl.SetUserEventStatus(context->gate, CL_COMPLETE);
+        (void)cl.ReleaseEvent(context->gate);
+        context->gate = NULL;
+    }
     gpu_submitted(&context->gpu);
     return lost_unless_ok(OPENCL_CALL(Flush, context->queue));
 }
 
 keel_status opencl_wait(opencl_context *context, int64_t command) {
     if (command <= context->finished) return KEEL_OK;
-    TRY(flush(context));
+    TRY(opencl_flush(context));
     context->gpu.waits++;
     keel_status status = OPENCL_CALL(WaitForEvents, 1, event_of(context, command));
     TRY(opencl_poll(context)); /* it knows the cause */
@@ -53,23 +76,24 @@ keel_status opencl_sync(void *opaque) {
 /* After a failure, sync returns at once too. */
 bool opencl_idle(void *opaque) {
     opencl_context *context = opaque;
-    if (flush(context) != KEEL_OK || opencl_poll(context) != KEEL_OK) return true;
+    if (opencl_flush(context) != KEEL_OK || opencl_poll(context) != KEEL_OK) return true;
     return context->finished == context->queued;
 }
 
 void opencl_close_stream(opencl_context *context) {
+    (void)opencl_flush(context);
     (void)cl.Finish(context->queue);
+    (void)opencl_poll(context);
     while (context->finished < context->queued)
         (void)cl.ReleaseEvent(*event_of(context, ++context->finished));
 }
 
-keel_status opencl_queued(opencl_context *context, keel_status status, cl_event event,
-                          int64_t cost) {
+keel_status opencl_queued(opencl_context *context, keel_status status, int64_t cost) {
     /* Released buffers come back only when the queue has drained, and the caller will try again. */
     if (status == KEEL_ERROR_MEMORY) TRY(opencl_sync(context));
     TRY(status);
-    *event_of(context, ++context->queued) = event;
-    if (gpu_queued(&context->gpu, cost)) TRY(flush(context));
+    gpu_trace_queued(&context->gpu, ++context->queued);
+    if (gpu_queued(&context->gpu, cost)) TRY(opencl_flush(context));
     return opencl_pass(context, context->queued + 1 - OPENCL_EVENTS); /* the next needs a place */
 }
 
@@ -85,8 +109,6 @@ keel_status opencl_dispatch(gpu_device *gpu, const gpu_dispatch *dispatch) {
 
     size_t local = dispatch->group_size;
     size_t global = local * dispatch->group_count;
-    cl_event event = NULL;
-    keel_status status = OPENCL_CALL(EnqueueNDRangeKernel, context->queue, kernel, 1, NULL, &global,
-                                     &local, 0, NULL, &event);
-    return opencl_queued(context, status, event, dispatch->cost);
+    return OPENCL_QUEUE(context, dispatch->cost, EnqueueNDRangeKernel, kernel, 1, NULL, &global,
+                        &local);
 }

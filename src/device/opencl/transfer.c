@@ -1,8 +1,10 @@
-/* Uploads and downloads. A blocking write would wait for every kernel before it, so uploads are
- * copied to a ring of pinned memory, and wait only when the ring is full. */
+/* Uploads and downloads, through a ring of pinned memory, or directly where memory is unified. A
+ * blocking write would wait for every kernel before it, while an upload through the ring waits only
+ * when that is full. */
 #include "device/opencl/context.h"
 
 #define ALIGNMENT 64
+#define DIRECT_BYTES 65536 /* fewer are copied sooner than a blocking call returns */
 
 static size_t segment_bytes(const opencl_context *context) {
     return round_up(context->gpu.limits.staging_bytes / OPENCL_SEGMENTS, ALIGNMENT);
@@ -30,7 +32,8 @@ void opencl_close_ring(opencl_context *context) {
 static keel_status reserve(opencl_context *context, size_t size, unsigned char **bytes) {
     if (context->segment_used + size > segment_bytes(context)) {
         int next = (context->segment + 1) % OPENCL_SEGMENTS;
-        TRY(opencl_pass(context, context->segment_readers[next]));
+        /* A command that the driver refused has left a number that is not yet taken. */
+        TRY(opencl_pass(context, least(context->segment_readers[next], context->queued)));
         context->segment = next;
         context->segment_used = 0;
     }
@@ -40,33 +43,83 @@ static keel_status reserve(opencl_context *context, size_t size, unsigned char *
     return KEEL_OK;
 }
 
+static size_t first_byte(keel_range range) { return range.offset * dtype_size(range.dtype); }
+static size_t byte_count(keel_range range) { return range.length * dtype_size(range.dtype); }
+
+keel_status opencl_copy(gpu_device *gpu, keel_range to, keel_range from) {
+    opencl_context *context = (opencl_context *)gpu;
+    return OPENCL_QUEUE(context, 2 * GPU_BYTE_COST * byte_count(to), EnqueueCopyBuffer, from.buffer,
+                        to.buffer, first_byte(from), first_byte(to), byte_count(to));
+}
+
+/* A transfer of the caller's own memory blocks, so that the driver is done with that even when it
+ * fails. The commands before it show whether the bytes can be trusted, and whose a failure was. */
+static keel_status transfer_directly(opencl_context *context, keel_range range, const void *from,
+                                     void *to) {
+    TRY(opencl_flush(context));
+    cl_event *event = opencl_next_event(context);
+    keel_status status =
+        from ? OPENCL_CALL(EnqueueWriteBuffer, context->queue, range.buffer, CL_TRUE,
+                           first_byte(range), byte_count(range), from, 0, NULL, event)
+             : OPENCL_CALL(EnqueueReadBuffer, context->queue, range.buffer, CL_TRUE,
+                           first_byte(range), byte_count(range), to, 0, NULL, event);
+    if (status == KEEL_OK) TRY(opencl_queued(context, status, 0));
+    TRY(opencl_pass(context, context->queued));
+    return status;
+}
+
 keel_status opencl_upload(void *opaque, keel_range to, const void *from) {
     opencl_context *context = opaque;
-    size_t start = to.offset * dtype_size(to.dtype);
-    size_t total = to.length * dtype_size(to.dtype);
-    for (size_t done = 0; done < total;) {
-        size_t size = least(total - done, segment_bytes(context));
+    gpu_trace_transfer(&context->gpu, "upload", to);
+    if (context->gpu.limits.unified && byte_count(to) >= DIRECT_BYTES) {
+        TRY(opencl_poll(context));
+        if (context->finished == context->queued) return transfer_directly(context, to, from, NULL);
+    }
+    for (size_t done = 0; done < byte_count(to);) {
+        size_t size = least(byte_count(to) - done, segment_bytes(context));
         unsigned char *bytes;
         TRY(reserve(context, size, &bytes));
         memcpy(bytes, (const char *)from + done, size);
-        cl_event event = NULL;
-        keel_status status = OPENCL_CALL(EnqueueWriteBuffer, context->queue, to.buffer, CL_FALSE,
-                                         start + done, size, bytes, 0, NULL, &event);
-        TRY(opencl_queued(context, status, event, size * GPU_TRANSFER_COST));
-        context->segment_readers[context->segment] = context->queued;
+        context->segment_readers[context->segment] = context->queued + 1;
+        TRY(OPENCL_QUEUE(context, size * GPU_TRANSFER_COST, EnqueueWriteBuffer, to.buffer, CL_FALSE,
+                         first_byte(to) + done, size, bytes));
         done += size;
     }
     return KEEL_OK;
 }
 
-/* The read blocks, so that the driver is done with `to` even when it fails. */
+/* A piece on its way to the ring. */
+typedef struct arrival {
+    unsigned char *bytes;
+    size_t size;
+    int64_t command;
+} arrival;
+
+static keel_status send_for(opencl_context *context, keel_range from, size_t done, arrival *piece) {
+    piece->size = least(byte_count(from) - done, segment_bytes(context));
+    if (piece->size == 0) return KEEL_OK;
+    TRY(reserve(context, piece->size, &piece->bytes));
+    piece->command = context->segment_readers[context->segment] = context->queued + 1;
+    return OPENCL_QUEUE(context, 0, EnqueueReadBuffer, from.buffer, CL_FALSE,
+                        first_byte(from) + done, piece->size, piece->bytes);
+}
+
+/* Each piece crosses the bus while the one before it is copied out of the ring. */
 keel_status opencl_download(void *opaque, void *to, keel_range from) {
     opencl_context *context = opaque;
-    size_t size = dtype_size(from.dtype);
-    keel_status status = OPENCL_CALL(EnqueueReadBuffer, context->queue, from.buffer, CL_TRUE,
-                                     from.offset * size, from.length * size, to, 0, NULL, NULL);
-    context->gpu.waits++;
-    /* The commands before it show whether the bytes can be trusted, and whose a failure was. */
-    TRY(opencl_pass(context, context->queued));
-    return status;
+    gpu_trace_transfer(&context->gpu, "download", from);
+    if (context->gpu.limits.unified) {
+        context->gpu.waits++;
+        return transfer_directly(context, from, NULL, to);
+    }
+    arrival next = {0};
+    TRY(send_for(context, from, 0, &next));
+    for (size_t done = 0; next.size > 0;) {
+        arrival piece = next;
+        TRY(send_for(context, from, done + piece.size, &next));
+        TRY(opencl_wait(context, piece.command));
+        memcpy((char *)to + done, piece.bytes, piece.size);
+        done += piece.size;
+    }
+    return KEEL_OK;
 }

@@ -12,6 +12,7 @@ static const gpu_driver driver = {
     .compile = vulkan_compile,
     .discard = vulkan_discard,
     .dispatch = vulkan_dispatch,
+    .copy = vulkan_copy,
 };
 
 static void close_device(void *opaque) {
@@ -23,6 +24,8 @@ static void close_device(void *opaque) {
         vulkan_release_blocks(context, INT64_MAX);
         vulkan_destroy_region(context, &context->staging);
         vk.DestroyDevice(context->device, NULL);
+    } else {
+        gpu_destroy(&context->gpu);
     }
     free(context);
 }

@@ -20,7 +20,7 @@ keel_status vulkan_open_compiler(vulkan_context *context) {
     VkPipelineLayoutCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                        .pushConstantRangeCount = 1,
                                        .pPushConstantRanges = &range};
-    return VULKAN_CALL(CreatePipelineLayout, context->device, &info, NULL, &context->layout);
+    return VULKAN_CREATE(CreatePipelineLayout, context->device, &info, &context->layout);
 }
 
 void vulkan_close_compiler(vulkan_context *context) {
@@ -28,20 +28,20 @@ void vulkan_close_compiler(vulkan_context *context) {
     if (context->compiler) shaderc_compiler_release(context->compiler);
 }
 
-/* Repeats for f64 the prelude's request to keep NaNs, infinities and signed zeros. */
-static void preserve_f64(spirv *code) {
+/* Repeats for another width the prelude's request to keep NaNs, infinities and signed zeros. */
+static void preserve(spirv *code, uint32_t width) {
     size_t count = code->size / sizeof *code->words;
     for (size_t at = SPIRV_HEADER_WORDS; at < count; at += code->words[at] >> 16) {
         uint32_t *words = code->words + at;
         if (words[0] != OP_EXECUTION_MODE || words[2] != SIGNED_ZERO_INF_NAN_PRESERVE) continue;
         memmove(words + EXECUTION_MODE_WORDS, words, (count - at) * sizeof *words);
-        words[3] = 64;
+        words[3] = width;
         code->size += EXECUTION_MODE_WORDS * sizeof *words;
         return;
     }
 }
 
-static keel_status take_code(shaderc_compilation_result_t result, bool uses_f64, spirv *code) {
+static keel_status take_code(shaderc_compilation_result_t result, uint32_t needs, spirv *code) {
     if (shaderc_result_get_compilation_status(result) != shaderc_compilation_status_success) {
         return FAIL(KEEL_ERROR_DEVICE, "%s", shaderc_result_get_error_message(result));
     }
@@ -49,7 +49,7 @@ static keel_status take_code(shaderc_compilation_result_t result, bool uses_f64,
     code->words = malloc(code->size + EXECUTION_MODE_WORDS * sizeof *code->words);
     if (!code->words) return FAIL_HOST_MEMORY();
     memcpy(code->words, shaderc_result_get_bytes(result), code->size);
-    if (uses_f64) preserve_f64(code);
+    if (needs & (NEEDS_F64 | NEEDS_F16_CONVERSIONS)) preserve(code, needs & NEEDS_F64 ? 64 : 16);
     return KEEL_OK;
 }
 
@@ -65,12 +65,13 @@ static keel_status translate(vulkan_context *context, const gpu_source *source, 
                                  shaderc_compute_shader, "kernel", "main", options);
     shaderc_compile_options_release(options);
     if (!result) return FAIL_HOST_MEMORY();
-    keel_status status = take_code(result, source->uses_f64, code);
+    keel_status status = take_code(result, source->needs, code);
     shaderc_result_release(result);
     return status;
 }
 
-static keel_status create_pipeline(vulkan_context *context, spirv code, VkPipeline *pipeline) {
+static keel_status create_pipeline(vulkan_context *context, spirv code, uint32_t needs,
+                                   VkPipeline *pipeline) {
     VkShaderModuleCreateInfo module = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                        .codeSize = code.size,
                                        .pCode = code.words};
@@ -80,6 +81,8 @@ static keel_status create_pipeline(vulkan_context *context, spirv code, VkPipeli
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                   .pName = "main"},
         .layout = context->layout};
+    if (needs & NEEDS_SUBGROUPS)
+        info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
     TRY(VULKAN_CALL(CreateShaderModule, context->device, &module, NULL, &info.stage.module));
     keel_status status = VULKAN_CALL(CreateComputePipelines, context->device, VK_NULL_HANDLE, 1,
                                      &info, NULL, pipeline);
@@ -95,7 +98,8 @@ keel_status vulkan_compile(gpu_device *gpu, const gpu_source *source, void **pro
         disk_cache_store(TOOLCHAIN, source->text, code);
     }
     VkPipeline *pipeline = malloc(sizeof(VkPipeline));
-    keel_status status = pipeline ? create_pipeline(context, code, pipeline) : FAIL_HOST_MEMORY();
+    keel_status status =
+        pipeline ? create_pipeline(context, code, source->needs, pipeline) : FAIL_HOST_MEMORY();
     free(code.words);
     if (status == KEEL_OK) {
         *program = pipeline;

@@ -12,8 +12,8 @@ typedef struct vulkan_region {
     VkBuffer buffer;
     VkDeviceMemory memory;
     VkDeviceAddress address; /* of a region on the device */
-    unsigned char *mapped;   /* of a region for staging */
-    bool coherent;
+    unsigned char *mapped;   /* of a region for staging, and of any in unified memory */
+    bool coherent, cached;
     int64_t size;
 } vulkan_region;
 
@@ -21,6 +21,7 @@ typedef struct vulkan_region {
 typedef struct vulkan_buffer {
     struct vulkan_block *block;
     int64_t offset, size;
+    int64_t last_batch; /* that can use it */
     bool is_free;
     struct vulkan_buffer *before, *after;            /* in the block */
     struct vulkan_buffer *previous_free, *next_free; /* in the device */
@@ -28,7 +29,7 @@ typedef struct vulkan_buffer {
 
 typedef struct vulkan_block {
     vulkan_region region;
-    int64_t last_batch;        /* once it is empty: the last that can use it */
+    int64_t last_batch;        /* that can use a piece that has been freed */
     struct vulkan_block *next; /* among the empty ones */
 } vulkan_block;
 
@@ -37,6 +38,7 @@ typedef struct vulkan_block {
 typedef struct vulkan_batch {
     VkCommandBuffer commands;
     int64_t staging_end; /* the ring's head when it was submitted */
+    int64_t last_command;
 } vulkan_batch;
 
 typedef struct vulkan_context {
@@ -45,6 +47,8 @@ typedef struct vulkan_context {
     VkQueue queue;
     uint32_t queue_family;
     VkPhysicalDeviceMemoryProperties memory;
+    uint32_t clock_bits;
+    double tick_seconds;
 
     /* memory.c */
     vulkan_buffer *free_buffers;
@@ -60,10 +64,17 @@ typedef struct vulkan_context {
     VkSemaphore timeline;
     vulkan_batch batches[VULKAN_BATCHES];
     int64_t submitted, finished;
+    int64_t commands; /* that have been recorded */
     bool recording;
     bool lost;
     vulkan_region parameters;
     int64_t parameter_uses;
+
+    /* timestamps.c */
+    VkQueryPool timestamps;
+    int64_t commands_traced;
+    uint64_t last_tick;
+    double clock; /* at that tick, in seconds */
 
     /* transfer.c. Positions in the ring only grow, and are taken modulo its size. */
     vulkan_region staging;
@@ -100,7 +111,13 @@ void vulkan_discard(gpu_device *gpu, void *program);
 keel_status vulkan_open_stream(vulkan_context *context);
 void vulkan_close_stream(vulkan_context *context);
 keel_status vulkan_dispatch(gpu_device *gpu, const gpu_dispatch *dispatch);
-keel_status vulkan_copy(vulkan_context *context, VkBuffer to, VkBuffer from, VkBufferCopy copy);
+
+/* Offsets count from the start of a buffer; NULL stands for the staging ring. */
+keel_status vulkan_queue_copy(vulkan_context *context, vulkan_buffer *to, vulkan_buffer *from,
+                              VkBufferCopy copy);
+
+/* Starts what has been recorded. */
+keel_status vulkan_submit(vulkan_context *context);
 
 /* Waits for a batch, and submits it first if it is the one being recorded. */
 keel_status vulkan_wait(vulkan_context *context, int64_t batch);
@@ -115,8 +132,19 @@ static inline int64_t vulkan_latest(const vulkan_context *context) {
     return context->submitted + context->recording;
 }
 
+/* ---- timestamps.c: each does nothing without a trace ---- */
+
+keel_status vulkan_open_timestamps(vulkan_context *context);
+
+/* Records the time at which the latest command starts, or ends. */
+void vulkan_stamp(vulkan_context *context, VkCommandBuffer commands, bool is_end);
+
+/* Gives the trace the commands of the batches that have finished. */
+void vulkan_read_timestamps(vulkan_context *context);
+
 /* ---- transfer.c ---- */
 
+keel_status vulkan_copy(gpu_device *gpu, keel_range to, keel_range from);
 keel_status vulkan_upload(void *opaque, keel_range to, const void *from);
 keel_status vulkan_download(void *opaque, void *to, keel_range from);
 

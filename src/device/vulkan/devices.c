@@ -1,15 +1,16 @@
 /* Finding physical devices, judging them, and creating a logical one. */
 #include "device/vulkan/context.h"
+#include "device/vulkan/features.h"
 
 #include <stdio.h>
 
 #define MAX_QUEUE_FAMILIES 16
-#define MAX_PUSH_BYTES 256
 
 typedef struct candidate {
     VkPhysicalDevice handle;
-    keel_device_type type;
-    uint32_t queue_family;
+    const keel_device_info *info;
+    uint32_t queue_family, clock_bits;
+    double tick_seconds;
     gpu_limits limits;
 } candidate;
 
@@ -37,61 +38,32 @@ static bool find_compute_queue(candidate *device) {
     uint32_t count = MAX_QUEUE_FAMILIES;
     vk.GetPhysicalDeviceQueueFamilyProperties(device->handle, &count, families);
     for (device->queue_family = 0; device->queue_family < count; device->queue_family++) {
+        device->clock_bits = families[device->queue_family].timestampValidBits;
         if (families[device->queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT) return true;
     }
     return false;
 }
 
-/* Reads a Vulkan 1.2 device's limits, and returns what it lacks, or NULL. */
-static const char *examine(candidate *device) {
-    VkPhysicalDeviceVulkan12Features has12 = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
-    VkPhysicalDeviceVulkan11Features has11 = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &has12};
-    VkPhysicalDeviceFeatures2 has = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
-                                     .pNext = &has11};
-    vk.GetPhysicalDeviceFeatures2(device->handle, &has);
-    VkPhysicalDeviceVulkan12Properties is12 = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
-    VkPhysicalDeviceVulkan11Properties is11 = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES, .pNext = &is12};
-    VkPhysicalDeviceProperties2 is = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-                                      .pNext = &is11};
-    vk.GetPhysicalDeviceProperties2(device->handle, &is);
-
-    const VkPhysicalDeviceLimits *allows = &is.properties.limits;
-    gpu_limits *limits = &device->limits;
-    limits->group_size =
-        least(allows->maxComputeWorkGroupInvocations, allows->maxComputeWorkGroupSize[0]);
-    limits->inline_bytes = least(allows->maxPushConstantsSize, MAX_PUSH_BYTES);
-    limits->buffer_bytes = gpu_reported(is11.maxMemoryAllocationSize);
-    limits->f64 = has.features.shaderFloat64 && is12.shaderSignedZeroInfNanPreserveFloat64;
-
-    if (!find_compute_queue(device)) return "a compute queue";
-    if (!has.features.shaderInt64) return "shaderInt64";
-    if (!has11.storageBuffer16BitAccess) return "storageBuffer16BitAccess";
-    if (!has12.storageBuffer8BitAccess) return "storageBuffer8BitAccess";
-    if (!has12.bufferDeviceAddress) return "bufferDeviceAddress";
-    if (!has12.timelineSemaphore) return "timelineSemaphore";
-    if (!is12.shaderSignedZeroInfNanPreserveFloat32) return "shaderSignedZeroInfNanPreserveFloat32";
-    return NULL;
-}
-
-static void describe(candidate *device, keel_device_info *info) {
+static keel_status describe(candidate *device, keel_device_info *info) {
     VkPhysicalDeviceProperties properties;
     vk.GetPhysicalDeviceProperties(device->handle, &properties);
     snprintf(info->name, sizeof info->name, "%s", properties.deviceName);
-    info->type = device->type = type_of(properties.deviceType);
-    device->limits = gpu_default_limits();
+    info->type = type_of(properties.deviceType);
+    device->info = info;
+    device->tick_seconds = properties.limits.timestampPeriod * 1e-9;
+    device->limits = gpu_default_limits(info->type);
     info->memory = device->limits.heap_bytes = largest_local_heap(device->handle);
 
-    const char *missing =
-        properties.apiVersion < VK_API_VERSION_1_2 ? "Vulkan 1.2" : examine(device);
+    const char *missing = "Vulkan 1.2";
+    if (properties.apiVersion >= VK_API_VERSION_1_2)
+        TRY(vulkan_examine(device->handle, &device->limits, &missing));
+    if (!find_compute_queue(device)) missing = "a compute queue";
     if (missing) {
         snprintf(info->problem, sizeof info->problem,
                  "its driver lacks %s; a newer one may have it", missing);
     }
-    snprintf(info->features, sizeof info->features, "%s", device->limits.f64 ? "f64" : "");
+    gpu_describe(&device->limits, info);
+    return KEEL_OK;
 }
 
 keel_status vulkan_list(keel_device_info *infos, int capacity, int *count) {
@@ -106,7 +78,7 @@ keel_status vulkan_list(keel_device_info *infos, int capacity, int *count) {
     TRY(vulkan_check(result, "vkEnumeratePhysicalDevices"));
     for (uint32_t i = 0; i < found; i++) {
         candidates[i].handle = handles[i];
-        describe(&candidates[i], &infos[i]);
+        TRY(describe(&candidates[i], &infos[i]));
     }
     *count = (int)found;
     return KEEL_OK;
@@ -114,31 +86,12 @@ keel_status vulkan_list(keel_device_info *infos, int capacity, int *count) {
 
 keel_status vulkan_create_device(vulkan_context *context, int index, const gpu_driver *driver) {
     const candidate *chosen = &candidates[index];
-    TRY(gpu_init(&context->gpu, driver, chosen->type, chosen->limits));
-
-    VkPhysicalDeviceVulkan12Features wants12 = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
-        .storageBuffer8BitAccess = VK_TRUE,
-        .timelineSemaphore = VK_TRUE,
-        .bufferDeviceAddress = VK_TRUE};
-    VkPhysicalDeviceVulkan11Features wants11 = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
-        .pNext = &wants12,
-        .storageBuffer16BitAccess = VK_TRUE};
-    VkPhysicalDeviceFeatures wants = {.shaderInt64 = VK_TRUE,
-                                      .shaderFloat64 = context->gpu.limits.f64 != 0};
-    VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                     .queueFamilyIndex = chosen->queue_family,
-                                     .queueCount = 1,
-                                     .pQueuePriorities = &(float){0.5f}};
-    VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                               .pNext = &wants11,
-                               .queueCreateInfoCount = 1,
-                               .pQueueCreateInfos = &queue,
-                               .pEnabledFeatures = &wants};
+    TRY(gpu_init(&context->gpu, driver, chosen->info, chosen->limits));
     VkDevice device;
-    TRY(VULKAN_CALL(CreateDevice, chosen->handle, &info, NULL, &device));
-
+    TRY(vulkan_create_with_features(chosen->handle, chosen->queue_family, &context->gpu.limits,
+                                    &device));
+    context->clock_bits = chosen->clock_bits;
+    context->tick_seconds = chosen->tick_seconds;
     context->device = device;
     context->queue_family = chosen->queue_family;
     vk.GetDeviceQueue(device, chosen->queue_family, 0, &context->queue);

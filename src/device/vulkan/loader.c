@@ -1,6 +1,7 @@
 #include "device/vulkan/loader.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 vulkan_functions vk;
 
@@ -16,6 +17,12 @@ keel_status vulkan_check(VkResult result, const char *call) {
     case VK_ERROR_DEVICE_LOST: return FAIL(KEEL_ERROR_DEVICE_LOST, "%s: the device was lost", call);
     default: return FAIL(KEEL_ERROR_DEVICE, "%s failed with VkResult %d", call, (int)result);
     }
+}
+
+/* Every object but an instance, a device, a queue and a command buffer has a 64-bit handle. */
+keel_status vulkan_check_created(VkResult result, const char *call, void *handle) {
+    if (result != VK_SUCCESS) memset(handle, 0, sizeof(uint64_t));
+    return vulkan_check(result, call);
 }
 
 static keel_status create_instance(PFN_vkGetInstanceProcAddr find) {

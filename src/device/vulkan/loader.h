@@ -11,16 +11,17 @@
 #define VULKAN_FUNCTIONS(X) \
     X(AllocateCommandBuffers) X(AllocateMemory) X(BeginCommandBuffer) X(BindBufferMemory) \
     X(CmdBindPipeline) X(CmdCopyBuffer) X(CmdDispatch) X(CmdPipelineBarrier) X(CmdPushConstants) \
-    X(CmdUpdateBuffer) X(CreateBuffer) X(CreateCommandPool) X(CreateComputePipelines) \
-    X(CreateDevice) X(CreatePipelineLayout) X(CreateSemaphore) X(CreateShaderModule) \
-    X(DestroyBuffer) X(DestroyCommandPool) X(DestroyDevice) X(DestroyPipeline) \
-    X(DestroyPipelineLayout) X(DestroySemaphore) X(DestroyShaderModule) X(DeviceWaitIdle) \
-    X(EndCommandBuffer) X(EnumeratePhysicalDevices) X(FlushMappedMemoryRanges) X(FreeMemory) \
-    X(GetBufferDeviceAddress) X(GetBufferMemoryRequirements) X(GetDeviceQueue) \
-    X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceMemoryProperties) \
+    X(CmdResetQueryPool) X(CmdUpdateBuffer) X(CmdWriteTimestamp) X(CreateBuffer) \
+    X(CreateCommandPool) X(CreateComputePipelines) X(CreateDevice) X(CreatePipelineLayout) \
+    X(CreateQueryPool) X(CreateSemaphore) X(CreateShaderModule) X(DestroyBuffer) \
+    X(DestroyCommandPool) X(DestroyDevice) X(DestroyPipeline) X(DestroyPipelineLayout) \
+    X(DestroyQueryPool) X(DestroySemaphore) X(DestroyShaderModule) X(EndCommandBuffer) \
+    X(EnumerateDeviceExtensionProperties) X(EnumeratePhysicalDevices) X(FlushMappedMemoryRanges) \
+    X(FreeMemory) X(GetBufferDeviceAddress) X(GetBufferMemoryRequirements) X(GetDeviceQueue) \
+    X(GetInstanceProcAddr) X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceMemoryProperties) \
     X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceProperties2) \
-    X(GetPhysicalDeviceQueueFamilyProperties) X(GetSemaphoreCounterValue) \
-    X(InvalidateMappedMemoryRanges) X(MapMemory) X(QueueSubmit) X(WaitSemaphores)
+    X(GetPhysicalDeviceQueueFamilyProperties) X(GetQueryPoolResults) X(GetSemaphoreCounterValue) \
+    X(InvalidateMappedMemoryRanges) X(MapMemory) X(QueueSubmit) X(QueueWaitIdle) X(WaitSemaphores)
 /* clang-format on */
 
 typedef struct vulkan_functions {
@@ -40,5 +41,11 @@ keel_status vulkan_load(void);
 keel_status vulkan_check(VkResult result, const char *call);
 
 #define VULKAN_CALL(name, ...) vulkan_check(vk.name(__VA_ARGS__), "vk" #name)
+
+/* A call that fails may leave anything in its result, so this clears that. */
+keel_status vulkan_check_created(VkResult result, const char *call, void *handle);
+
+#define VULKAN_CREATE(name, device, info, handle) \
+    vulkan_check_created(vk.name(device, info, NULL, handle), "vk" #name, handle)
 
 #endif

@@ -1,6 +1,7 @@
 /* Carves buffers from blocks of device-local memory, because a driver may allow only 4,096
- * allocations. The host never touches a block and the stream is ordered, so a freed piece can be
- * handed out again at once; only an empty block has to outlast the work that is queued. */
+ * allocations. The stream is ordered, and the host waits for a piece's last batch before it touches
+ * it, so a freed piece can be handed out again at once; only an empty block has to outlast the work
+ * that is queued. */
 #include "device/vulkan/context.h"
 
 #include <stdlib.h>
@@ -12,17 +13,24 @@
     (VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | \
      VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT)
 
-/* For staging, cached memory is the fastest to read back; for the device, the largest heap is the
- * card's own. 0 for a type that does not fit. */
+#define SHARED_MEMORY (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
+
+/* Whether tensors in memory of this type are mapped. */
+static bool is_shared(const vulkan_context *context, VkMemoryPropertyFlags has) {
+    return context->gpu.limits.unified && (has & SHARED_MEMORY) == SHARED_MEMORY;
+}
+
+/* Cached memory is the fastest to read back, and the largest heap is a card's own. 0 for a type
+ * that does not fit. */
 static int64_t type_merit(const vulkan_context *context, uint32_t index, bool for_staging) {
     VkMemoryType type = context->memory.memoryTypes[index];
-    if (type.propertyFlags & ~(VkMemoryPropertyFlags)PLAIN_MEMORY) return 0;
-    if (for_staging) {
-        if (!(type.propertyFlags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT)) return 0;
-        return type.propertyFlags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT ? 2 : 1;
-    }
-    if (!(type.propertyFlags & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT)) return 0;
-    return gpu_reported(context->memory.memoryHeaps[type.heapIndex].size);
+    VkMemoryPropertyFlags has = type.propertyFlags;
+    int64_t for_host = has & VK_MEMORY_PROPERTY_HOST_CACHED_BIT ? 2 : 1;
+    if (has & ~(VkMemoryPropertyFlags)PLAIN_MEMORY) return 0;
+    if (for_staging) return has & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT ? for_host : 0;
+    if (!(has & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT)) return 0;
+    return gpu_reported(context->memory.memoryHeaps[type.heapIndex].size) / 2 +
+           (is_shared(context, has) ? for_host : 0);
 }
 
 static keel_status back_region(vulkan_context *context, bool for_staging, vulkan_region *region) {
@@ -45,13 +53,14 @@ static keel_status back_region(vulkan_context *context, bool for_staging, vulkan
     TRY(VULKAN_CALL(AllocateMemory, context->device, &info, NULL, &memory));
     region->memory = memory;
     TRY(VULKAN_CALL(BindBufferMemory, context->device, region->buffer, memory, 0));
-    if (for_staging) {
-        VkMemoryPropertyFlags has = context->memory.memoryTypes[info.memoryTypeIndex].propertyFlags;
-        region->coherent =
-            has & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT && context->gpu.limits.coherent;
-        return VULKAN_CALL(MapMemory, context->device, memory, 0, VK_WHOLE_SIZE, 0,
-                           (void **)&region->mapped);
+    VkMemoryPropertyFlags has = context->memory.memoryTypes[info.memoryTypeIndex].propertyFlags;
+    region->coherent = has & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT && context->gpu.limits.coherent;
+    region->cached = has & VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+    if (for_staging || (is_shared(context, has) && region->coherent)) {
+        TRY(VULKAN_CALL(MapMemory, context->device, memory, 0, VK_WHOLE_SIZE, 0,
+                        (void **)&region->mapped));
     }
+    if (for_staging) return KEEL_OK;
     VkBufferDeviceAddressInfo which = {.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
                                        .buffer = region->buffer};
     region->address = vk.GetBufferDeviceAddress(context->device, &which);
@@ -201,6 +210,7 @@ keel_status vulkan_alloc(void *opaque, size_t size, void **buffer) {
         TRY(grow(context, padded, &piece));
     }
     trim(context, piece, padded);
+    piece->last_batch = piece->block->last_batch;
     *buffer = piece;
     return KEEL_OK;
 }
@@ -209,6 +219,7 @@ void vulkan_free(void *opaque, void *buffer, size_t size) {
     (void)size;
     vulkan_context *context = opaque;
     vulkan_buffer *piece = buffer;
+    piece->block->last_batch = greatest(piece->block->last_batch, piece->last_batch);
     if (piece->after && piece->after->is_free) {
         mark_taken(context, piece->after);
         absorb_next(piece);
@@ -222,7 +233,6 @@ void vulkan_free(void *opaque, void *buffer, size_t size) {
         mark_free(context, piece);
         return;
     }
-    piece->block->last_batch = vulkan_latest(context);
     piece->block->next = context->empty_blocks;
     context->empty_blocks = piece->block;
     free(piece);

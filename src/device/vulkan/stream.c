@@ -14,19 +14,22 @@ keel_status vulkan_open_stream(vulkan_context *context) {
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
                                     .queueFamilyIndex = context->queue_family};
-    TRY(VULKAN_CALL(CreateCommandPool, context->device, &pool, NULL, &context->pool));
+    TRY(VULKAN_CREATE(CreateCommandPool, context->device, &pool, &context->pool));
     VkSemaphoreTypeCreateInfo type = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                       .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
     VkSemaphoreCreateInfo semaphore = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO,
                                        .pNext = &type};
-    TRY(VULKAN_CALL(CreateSemaphore, context->device, &semaphore, NULL, &context->timeline));
+    TRY(VULKAN_CREATE(CreateSemaphore, context->device, &semaphore, &context->timeline));
+    TRY(vulkan_open_timestamps(context));
     return vulkan_create_region(context, (int64_t)PARAMETER_SLOTS * GPU_MAX_ARGUMENT_BYTES, false,
                                 &context->parameters);
 }
 
 /* What was recorded and not submitted is dropped: nothing is left that could read its results. */
 void vulkan_close_stream(vulkan_context *context) {
-    (void)vk.DeviceWaitIdle(context->device);
+    (void)vk.QueueWaitIdle(context->queue);
+    (void)vulkan_poll(context);
+    vk.DestroyQueryPool(context->device, context->timestamps, NULL);
     vk.DestroyCommandPool(context->device, context->pool, NULL);
     vk.DestroySemaphore(context->device, context->timeline, NULL);
     vulkan_destroy_region(context, &context->parameters);
@@ -38,10 +41,6 @@ static void order(VkCommandBuffer commands, VkPipelineStageFlags stages, VkAcces
                                .srcAccessMask = WORK_WRITES,
                                .dstAccessMask = access};
     vk.CmdPipelineBarrier(commands, WORK_STAGES, stages, 0, 1, &barrier, 0, NULL, 0, NULL);
-}
-
-static void order_work(VkCommandBuffer commands) {
-    order(commands, WORK_STAGES, WORK_READS | WORK_WRITES);
 }
 
 static keel_status check_alive(const vulkan_context *context) {
@@ -70,7 +69,7 @@ static keel_status send(vulkan_context *context, VkCommandBuffer commands, uint6
 }
 
 /* A batch that fails here holds work that was reported as queued, so the device cannot go on. */
-static keel_status submit(vulkan_context *context) {
+keel_status vulkan_submit(vulkan_context *context) {
     TRY(check_alive(context));
     if (!context->recording) return KEEL_OK;
     vulkan_batch *batch = next_batch(context);
@@ -81,21 +80,27 @@ static keel_status submit(vulkan_context *context) {
         return KEEL_ERROR_DEVICE_LOST;
     }
     batch->staging_end = context->staging_head;
+    batch->last_command = context->commands;
     context->submitted++;
     return KEEL_OK;
+}
+
+static void note_finished(vulkan_context *context, int64_t batch) {
+    context->finished = batch;
+    vulkan_release_blocks(context, batch);
+    vulkan_read_timestamps(context);
 }
 
 keel_status vulkan_poll(vulkan_context *context) {
     if (context->finished == context->submitted) return KEEL_OK;
     uint64_t finished;
     TRY(VULKAN_CALL(GetSemaphoreCounterValue, context->device, context->timeline, &finished));
-    context->finished = least(gpu_reported(finished), context->submitted);
-    vulkan_release_blocks(context, context->finished);
+    note_finished(context, least(gpu_reported(finished), context->submitted));
     return KEEL_OK;
 }
 
 keel_status vulkan_wait(vulkan_context *context, int64_t batch) {
-    TRY(batch > context->submitted ? submit(context) : check_alive(context));
+    TRY(batch > context->submitted ? vulkan_submit(context) : check_alive(context));
     if (batch <= context->finished) return KEEL_OK;
     VkSemaphoreWaitInfo info = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
                                 .semaphoreCount = 1,
@@ -103,8 +108,7 @@ keel_status vulkan_wait(vulkan_context *context, int64_t batch) {
                                 .pValues = &(uint64_t){batch}};
     context->gpu.waits++;
     TRY(VULKAN_CALL(WaitSemaphores, context->device, &info, UINT64_MAX));
-    context->finished = batch;
-    vulkan_release_blocks(context, batch);
+    note_finished(context, batch);
     return KEEL_OK;
 }
 
@@ -113,13 +117,15 @@ keel_status vulkan_sync(void *opaque) { return vulkan_wait(opaque, vulkan_latest
 /* After a failure, sync returns at once too. */
 bool vulkan_idle(void *opaque) {
     vulkan_context *context = opaque;
-    if (submit(context) != KEEL_OK || vulkan_poll(context) != KEEL_OK) return true;
+    if (vulkan_submit(context) != KEEL_OK || vulkan_poll(context) != KEEL_OK) return true;
     return context->finished == context->submitted;
 }
 
 /* The command buffer to record into. */
 static keel_status record(vulkan_context *context, VkCommandBuffer *commands) {
     TRY(check_alive(context));
+    if (context->gpu.trace && context->commands - context->commands_traced >= GPU_TRACED_COMMANDS)
+        TRY(vulkan_sync(context));
     vulkan_batch *batch = next_batch(context);
     if (!context->recording) {
         /* One slot is spared, so that the last batch to finish can still be looked up. */
@@ -140,16 +146,36 @@ static keel_status record(vulkan_context *context, VkCommandBuffer *commands) {
     return KEEL_OK;
 }
 
-static keel_status recorded(vulkan_context *context, int64_t cost) {
-    return gpu_queued(&context->gpu, cost) ? submit(context) : KEEL_OK;
+/* These two go around each command. */
+static void begin_command(vulkan_context *context, VkCommandBuffer commands) {
+    order(commands, WORK_STAGES, WORK_READS | WORK_WRITES);
+    gpu_trace_queued(&context->gpu, ++context->commands);
+    vulkan_stamp(context, commands, false);
 }
 
-keel_status vulkan_copy(vulkan_context *context, VkBuffer to, VkBuffer from, VkBufferCopy copy) {
+static keel_status end_command(vulkan_context *context, VkCommandBuffer commands, int64_t cost) {
+    vulkan_stamp(context, commands, true);
+    return gpu_queued(&context->gpu, cost) ? vulkan_submit(context) : KEEL_OK;
+}
+
+/* Turns an offset in a buffer that the command will use into one in its block. */
+static VkBuffer use(vulkan_context *context, vulkan_buffer *buffer, VkDeviceSize *offset) {
+    if (!buffer) return context->staging.buffer;
+    buffer->last_batch = vulkan_latest(context);
+    *offset += buffer->offset;
+    return buffer->block->region.buffer;
+}
+
+keel_status vulkan_queue_copy(vulkan_context *context, vulkan_buffer *to, vulkan_buffer *from,
+                              VkBufferCopy copy) {
     VkCommandBuffer commands;
     TRY(record(context, &commands));
-    order_work(commands);
-    vk.CmdCopyBuffer(commands, from, to, 1, &copy);
-    return recorded(context, copy.size * GPU_TRANSFER_COST);
+    VkBuffer source = use(context, from, &copy.srcOffset);
+    VkBuffer target = use(context, to, &copy.dstOffset);
+    begin_command(context, commands);
+    vk.CmdCopyBuffer(commands, source, target, 1, &copy);
+    return end_command(context, commands,
+                       copy.size * (to && from ? 2 * GPU_BYTE_COST : GPU_TRANSFER_COST));
 }
 
 /* The push constants are the buffers' addresses, then the arguments or their address. */
@@ -161,8 +187,9 @@ keel_status vulkan_dispatch(gpu_device *gpu, const gpu_dispatch *dispatch) {
     uint64_t push[GPU_MAX_BUFFERS + GPU_MAX_ARGUMENT_BYTES / 8];
     int count = dispatch->buffer_count;
     for (int i = 0; i < count; i++) {
-        const vulkan_buffer *buffer = dispatch->buffers[i];
-        push[i] = buffer->block->region.address + buffer->offset;
+        vulkan_buffer *buffer = dispatch->buffers[i];
+        push[i] = buffer->block->region.address;
+        use(context, buffer, &push[i]);
     }
     size_t tail = dispatch->arguments_inline ? dispatch->argument_bytes : sizeof *push;
     if (dispatch->arguments_inline) {
@@ -174,10 +201,10 @@ keel_status vulkan_dispatch(gpu_device *gpu, const gpu_dispatch *dispatch) {
         push[count] = context->parameters.address + slot;
     }
 
-    order_work(commands);
+    begin_command(context, commands);
     vk.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, *(VkPipeline *)dispatch->program);
     vk.CmdPushConstants(commands, context->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                         (uint32_t)((size_t)count * sizeof *push + tail), push);
     vk.CmdDispatch(commands, dispatch->group_count, 1, 1);
-    return recorded(context, dispatch->cost);
+    return end_command(context, commands, dispatch->cost);
 }

@@ -1,5 +1,5 @@
-/* Uploads and downloads, through a ring of host-visible memory. An upload waits only when the ring
- * is full of bytes that the device has yet to take. */
+/* Uploads and downloads, through a ring of host-visible memory, or directly where memory is
+ * unified. An upload waits only when the ring is full of bytes that the device has yet to take. */
 #include "device/vulkan/context.h"
 
 /* The largest nonCoherentAtomSize, so no two pieces share an atom. */
@@ -16,7 +16,7 @@ static int64_t ring_tail(const vulkan_context *context) {
     return context->batches[context->finished % VULKAN_BATCHES].staging_end;
 }
 
-/* Finds room for up to half of the ring. */
+/* Finds room for up to a quarter of the ring, which leaves the piece before it alone. */
 static keel_status reserve(vulkan_context *context, int64_t size, VkDeviceSize *offset) {
     int64_t capacity = context->staging.size;
     int64_t start = context->staging_head;
@@ -41,43 +41,94 @@ static VkMappedMemoryRange mapped_range(const vulkan_context *context, int64_t o
                                  .size = round_up(size, ALIGNMENT)};
 }
 
+static int64_t first_byte(keel_range range) { return range.offset * dtype_size(range.dtype); }
+static int64_t byte_count(keel_range range) { return range.length * dtype_size(range.dtype); }
+
+/* Where the host sees a range, or NULL. */
+static unsigned char *mapped_bytes(keel_range range) {
+    const vulkan_buffer *buffer = range.buffer;
+    unsigned char *block = buffer->block->region.mapped;
+    return block ? block + buffer->offset + first_byte(range) : NULL;
+}
+
+keel_status vulkan_copy(gpu_device *gpu, keel_range to, keel_range from) {
+    VkBufferCopy copy = {first_byte(from), first_byte(to), byte_count(to)};
+    return vulkan_queue_copy((vulkan_context *)gpu, to.buffer, from.buffer, copy);
+}
+
+/* Queued work may still use the buffer's last content, and then the ring spares a wait. */
 keel_status vulkan_upload(void *opaque, keel_range to, const void *from) {
     vulkan_context *context = opaque;
-    const vulkan_buffer *buffer = to.buffer;
-    int64_t start = buffer->offset + to.offset * dtype_size(to.dtype);
-    int64_t total = to.length * dtype_size(to.dtype);
+    vulkan_buffer *buffer = to.buffer;
+    if (mapped_bytes(to) && buffer->last_batch > context->finished) TRY(vulkan_poll(context));
+    if (mapped_bytes(to) && buffer->last_batch <= context->finished) {
+        memcpy(mapped_bytes(to), from, byte_count(to));
+        return KEEL_OK;
+    }
     TRY(prepare_ring(context));
-    for (int64_t done = 0; done < total;) {
-        VkBufferCopy copy = {.dstOffset = start + done,
-                             .size = least(total - done, context->staging.size / 4)};
+    gpu_trace_transfer(&context->gpu, "upload", to);
+    for (int64_t done = 0; done < byte_count(to);) {
+        VkBufferCopy copy = {.dstOffset = first_byte(to) + done,
+                             .size = least(byte_count(to) - done, context->staging.size / 4)};
         TRY(reserve(context, copy.size, &copy.srcOffset));
         memcpy(context->staging.mapped + copy.srcOffset, (const char *)from + done, copy.size);
         VkMappedMemoryRange range = mapped_range(context, copy.srcOffset, copy.size);
         if (!context->staging.coherent)
             TRY(VULKAN_CALL(FlushMappedMemoryRanges, context->device, 1, &range));
-        TRY(vulkan_copy(context, buffer->block->region.buffer, context->staging.buffer, copy));
+        TRY(vulkan_queue_copy(context, buffer, NULL, copy));
         done += copy.size;
     }
     return KEEL_OK;
 }
 
+/* A piece on its way to the ring. */
+typedef struct arrival {
+    VkBufferCopy copy;
+    int64_t batch;
+} arrival;
+
+static keel_status send_for(vulkan_context *context, keel_range from, int64_t done,
+                            arrival *piece) {
+    piece->copy = (VkBufferCopy){.srcOffset = first_byte(from) + done,
+                                 .size = least(byte_count(from) - done, context->staging.size / 4)};
+    if (piece->copy.size == 0) return KEEL_OK;
+    TRY(reserve(context, piece->copy.size, &piece->copy.dstOffset));
+    TRY(vulkan_queue_copy(context, NULL, from.buffer, piece->copy));
+    piece->batch = vulkan_latest(context);
+    return vulkan_submit(context);
+}
+
+static keel_status receive(vulkan_context *context, void *to, arrival piece) {
+    TRY(vulkan_wait(context, piece.batch));
+    VkMappedMemoryRange range = mapped_range(context, piece.copy.dstOffset, piece.copy.size);
+    if (!context->staging.coherent)
+        TRY(VULKAN_CALL(InvalidateMappedMemoryRanges, context->device, 1, &range));
+    memcpy(to, context->staging.mapped + piece.copy.dstOffset, piece.copy.size);
+    return KEEL_OK;
+}
+
+/* The host reads uncached memory so slowly that only a few bytes are worth taking from it. */
+#define UNCACHED_BYTES 4096
+
+/* Each piece crosses the bus while the one before it is copied out of the ring. */
 keel_status vulkan_download(void *opaque, void *to, keel_range from) {
     vulkan_context *context = opaque;
     const vulkan_buffer *buffer = from.buffer;
-    int64_t start = buffer->offset + from.offset * dtype_size(from.dtype);
-    int64_t total = from.length * dtype_size(from.dtype);
+    if (mapped_bytes(from) &&
+        (buffer->block->region.cached || byte_count(from) <= UNCACHED_BYTES)) {
+        TRY(vulkan_wait(context, buffer->last_batch));
+        memcpy(to, mapped_bytes(from), byte_count(from));
+        return KEEL_OK;
+    }
     TRY(prepare_ring(context));
-    for (int64_t done = 0; done < total;) {
-        VkBufferCopy copy = {.srcOffset = start + done,
-                             .size = least(total - done, context->staging.size / 2)};
-        TRY(reserve(context, copy.size, &copy.dstOffset));
-        TRY(vulkan_copy(context, context->staging.buffer, buffer->block->region.buffer, copy));
-        TRY(vulkan_sync(context));
-        VkMappedMemoryRange range = mapped_range(context, copy.dstOffset, copy.size);
-        if (!context->staging.coherent)
-            TRY(VULKAN_CALL(InvalidateMappedMemoryRanges, context->device, 1, &range));
-        memcpy((char *)to + done, context->staging.mapped + copy.dstOffset, copy.size);
-        done += copy.size;
+    gpu_trace_transfer(&context->gpu, "download", from);
+    arrival next;
+    TRY(send_for(context, from, 0, &next));
+    for (int64_t done = 0; done < byte_count(from);) {
+        arrival piece = next;
+        TRY(send_for(context, from, done + piece.copy.size, &next));
+        TRY(receive(context, (char *)to + done, piece));
+        done += piece.copy.size;
     }
     return KEEL_OK;
 }

@@ -1,0 +1,1 @@
+"""The benchmark for a graphics card, which ./dev bundle packs."""
