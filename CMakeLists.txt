@@ -6,6 +6,7 @@ option(KEEL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer
 option(KEEL_TESTS "Build the tests" ON)
 option(KEEL_VULKAN "Build the Vulkan back end" ON)
 option(KEEL_OPENCL "Build the OpenCL back end" ON)
+set(KEEL_VALIDATION_LAYERS "" CACHE PATH "Vulkan layers to run GPU-assisted validation from")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -31,7 +31,7 @@ static bool run_case(keel_device *device, int index, int one_in) {
     printf("%s ... ", conformance_name(index).text);
     fflush(stdout);
     conformance_text failure;
-    bool passed = conformance_run(index, device, one_in, &failure);
+    bool passed = conformance_run(index, device, (conformance_effort){.one_in = one_in}, &failure);
     if (passed) {
         puts("ok");
     } else {

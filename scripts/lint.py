@@ -14,7 +14,7 @@ CompileEntry = dict[str, str]
 
 # The introductory program is laid out for the page that shows it.
 UNFORMATTED = {"examples/hello.c"}
-SCRIPTS_WITHOUT_SUFFIX = {"dev", ".ci/run"}
+SCRIPTS_WITHOUT_SUFFIX = {"dev", ".ci/run", "bench/card/run"}
 
 
 def repository_files(paths: list[str]) -> list[str]:

@@ -93,11 +93,13 @@ need_conda() {
     cp "$wanted" "$prefix/$1.txt"
 }
 
-# Configures build-newer/ with that toolchain, and has what follows run on its lavapipe.
+# configure_newer FOLDER [OPTION...]: configures with that toolchain, and has what follows run on its lavapipe.
 configure_newer() {
     need_conda newer
-    PKG_CONFIG_PATH=$cache/newer/lib/pkgconfig configure build-newer \
-        -DVULKAN_INCLUDE_DIR="$cache/newer/include" "$@"
+    PKG_CONFIG_PATH=$cache/newer/lib/pkgconfig configure "$1" \
+        -DVULKAN_INCLUDE_DIR="$cache/newer/include" \
+        -DKEEL_VALIDATION_LAYERS="$cache/newer/share/vulkan/explicit_layer.d" "${@:2}"
+    export LD_LIBRARY_PATH=$cache/newer/lib
     export VK_DRIVER_FILES=$cache/newer/share/vulkan/icd.d/lvp_icd.x86_64.json
 }
 

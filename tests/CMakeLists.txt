@@ -15,6 +15,9 @@ if(KEEL_SANITIZE)
     LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt':print_suppressions=0
     VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
     VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
+elseif(KEEL_VALIDATION_LAYERS)
+  set(test_environment
+    VK_LAYER_PATH=${KEEL_VALIDATION_LAYERS} VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation)
 endif()
 
 # Has CTest run PROGRAM as NAME, with any further VARIABLE=VALUE in its environment. The validation
@@ -38,17 +41,34 @@ function(keel_test NAME)
   keel_test_run(${NAME} test_${NAME})
 endfunction()
 
+# Settings of KEEL_GPU_TEST. CARD behaves as a discrete one, in memory where a stray access or a
+# missed element shows. LEAST also has the specifications' lowest limits, and no optional feature.
+set(card software=0,unified=0,prompt=0,coherent=0,recycled=0,block_bytes=0)
+set(least "${card},group_size=128,shared_bytes=16384,inline_bytes=128,buffer_bytes=1073741824")
+string(APPEND least ",heap_bytes=1073741824,staging_bytes=65536,f64=0,f16=0,subgroups=0")
+
 # One entry for each run of the suite, so that they share the cores and each skip is listed.
 keel_test_program(conformance)
-foreach(run opencl vulkan cpu avx2_with_3_threads baseline_with_1_thread required_slots_only
-            wrong_results_are_reported)
+function(keel_conformance_run NAME RUN)
   # Adding up 2^31 elements takes 20 s under ASan, which needs to see it on the CPU only once.
   set(cases "")
-  if(KEEL_SANITIZE AND NOT run STREQUAL cpu)
+  if(KEEL_SANITIZE AND NOT RUN STREQUAL cpu)
     set(cases KEEL_CASES=!counts_past_32_bits)
   endif()
-  keel_test_run(conformance_${run} test_conformance CK_RUN_CASE=${run} ${cases})
-  set_tests_properties(conformance_${run} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped on ")
+  keel_test_run(conformance_${NAME} test_conformance CK_RUN_CASE=${RUN} ${cases} ${ARGN})
+  set_tests_properties(conformance_${NAME} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped on ")
+endfunction()
+
+# PoCL takes minutes to compile the suite's kernels, so it gets one set of them.
+keel_conformance_run(opencl opencl KEEL_GPU_TEST=${card})
+if(KEEL_SANITIZE)
+  keel_conformance_run(vulkan_least vulkan KEEL_GPU_TEST=${least})
+else()
+  keel_conformance_run(vulkan vulkan)
+endif()
+foreach(run cpu avx2_with_3_threads baseline_with_1_thread required_slots_only
+            wrong_results_are_reported)
+  keel_conformance_run(${run} ${run})
 endforeach()
 
 add_subdirectory(examples)
@@ -97,30 +117,57 @@ add_dependencies(test_cli keel_cli)
 keel_test(no_driver)
 target_compile_definitions(test_no_driver PRIVATE KEEL_PROGRAM="$<TARGET_FILE:keel_cli>")
 
+keel_test(trace)
+target_link_libraries(test_trace PRIVATE PkgConfig::BASE_LIBRARIES)
+
 keel_test(gpu)
-if(KEEL_VULKAN AND KEEL_OPENCL)
-  # Linked as the library is, so that it can reach the tables of the loaders' functions.
-  get_target_property(keel_parts keel SOURCES)
-  list(FILTER keel_parts INCLUDE REGEX TARGET_OBJECTS)
-  get_target_property(keel_dependencies keel LINK_LIBRARIES)
-  keel_test(gpu_drivers $<TARGET_OBJECTS:keel> ${keel_parts})
-  target_link_libraries(test_gpu_drivers PRIVATE ${keel_dependencies} OpenCL)
+keel_test(gpu_kernels)
+# Links a program as the library is linked, so that it can reach what that does not export.
+function(keel_link_inside TARGET)
+  get_target_property(parts keel SOURCES)
+  list(FILTER parts INCLUDE REGEX TARGET_OBJECTS)
+  get_target_property(dependencies keel LINK_LIBRARIES)
   get_target_property(optimised keel INTERPROCEDURAL_OPTIMIZATION_RELEASE)
-  set_target_properties(test_gpu_drivers PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ${optimised})
+  target_sources(${TARGET} PRIVATE $<TARGET_OBJECTS:keel> ${parts})
+  target_link_libraries(${TARGET} PRIVATE ${dependencies})
+  target_include_directories(${TARGET} SYSTEM PRIVATE $<TARGET_PROPERTY:keel,INCLUDE_DIRECTORIES>)
+  target_compile_definitions(${TARGET} PRIVATE $<TARGET_PROPERTY:keel,COMPILE_DEFINITIONS>)
+  set_target_properties(${TARGET} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ${optimised})
+endfunction()
+
+if(KEEL_VULKAN AND KEEL_OPENCL)
+  keel_test(gpu_drivers)
+  keel_link_inside(test_gpu_drivers)
 endif()
 
 # Tools that see what software drivers forgive. Both only print what they find.
+if(KEEL_SANITIZE OR KEEL_VALIDATION_LAYERS)
+  add_executable(overrun programs/overrun.c)
+  keel_link_inside(overrun)
+endif()
+function(keel_test_finding NAME BACKEND WORDS)
+  add_test(NAME ${NAME} COMMAND overrun ${BACKEND})
+  set_tests_properties(${NAME} PROPERTIES
+    ENVIRONMENT "${test_environment};${ARGN}" PASS_REGULAR_EXPRESSION "${WORDS}")
+endfunction()
+
+if(KEEL_VALIDATION_LAYERS)
+  # The two messages only say that the layer has adjusted its own settings.
+  set(assisted VK_LAYER_GPUAV_ENABLE=1 VK_LAYER_VALIDATE_CORE=0 KEEL_EXACT_BUFFERS=1
+               VK_LAYER_MESSAGE_ID_FILTER=0x7f1922d7,0x86fe6721 KEEL_GPU_TEST=${card})
+  keel_conformance_run(gpu_assisted vulkan ${assisted} KEEL_BUDGET=100000)
+  keel_conformance_run(matrices vulkan KEEL_GPU_TEST=${card} KEEL_CASES=matmul/)
+  keel_test_finding(gpu_assisted_sees_an_overrun vulkan "Out of bounds" ${assisted})
+endif()
 if(KEEL_SANITIZE)
-  set_property(TEST conformance_vulkan APPEND PROPERTY ENVIRONMENT
-    KEEL_GPU_TEST=software=0,recycled=0,coherent=0)
-  keel_test_run(gpu_assisted_validation test_gpu
-    CK_RUN_CASE=every_kernel_is_right_as_a_card_runs_it_on_vulkan
-    VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_GPU_ASSISTED_EXT)
   find_file(OCLGRIND_DRIVER liboclgrind-rt-icd.so PATHS /usr/lib /usr/local/lib
             PATH_SUFFIXES oclgrind REQUIRED)
-  keel_test_run(gpu_oclgrind test_gpu
-    CK_RUN_CASE=every_kernel_is_right_as_a_card_runs_it_on_opencl KEEL_REQUIRE_DEVICES=1
-    OCL_ICD_VENDORS=${OCLGRIND_DRIVER} OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1)
-  set_tests_properties(gpu_oclgrind PROPERTIES
+  set(oclgrind KEEL_REQUIRE_DEVICES=1 OCL_ICD_VENDORS=${OCLGRIND_DRIVER} OCLGRIND_DATA_RACES=1
+               OCLGRIND_CHECK_API=1 KEEL_EXACT_BUFFERS=1)
+  keel_test_finding(oclgrind_sees_an_overrun opencl "Kernel: entry" ${oclgrind})
+  keel_conformance_run(oclgrind opencl ${oclgrind} KEEL_GPU_TEST=${least} KEEL_BUDGET=2000)
+  keel_test_run(gpu_oclgrind test_gpu_kernels ${oclgrind}
+    CK_RUN_CASE=every_kernel_is_right_as_a_card_runs_it_on_opencl)
+  set_tests_properties(conformance_oclgrind gpu_oclgrind PROPERTIES
     FAIL_REGULAR_EXPRESSION "Kernel: entry;Oclgrind - ;OCLGRIND FATAL")
 endif()

@@ -2,7 +2,7 @@
  *
  * KEEL_CASES=text runs only the cases with that text in their names, and !text the others.
  * KEEL_ONE_IN=N checks about one in N of the dtypes and random shapes; 1 checks them all on
- * software drivers too. */
+ * software drivers too. KEEL_BUDGET=N stops each case at N elements of input. */
 #include "support/mock.h"
 #include "support/test.h"
 
@@ -24,15 +24,16 @@ static bool is_wanted(const char *text, int index) {
 
 static void run_suite(keel_device *device) {
     const char *wanted = getenv("KEEL_CASES");
-    const int one_in = sampling_for(device);
-    ck_assert_int_ge(one_in, 1);
+    const char *budget = getenv("KEEL_BUDGET");
+    const conformance_effort effort = {sampling_for(device), budget ? strtol(budget, NULL, 10) : 0};
+    ck_assert_int_ge(effort.one_in, 1);
     int runs = 0, failures = 0;
     for (int i = 0; i < conformance_count(); i++) {
         if (wanted && !is_wanted(wanted, i)) continue;
         printf("%s\n", conformance_name(i).text);
         fflush(stdout);
         conformance_text failure;
-        if (!conformance_run(i, device, one_in, &failure)) {
+        if (!conformance_run(i, device, effort, &failure)) {
             printf("    FAILED %s\n", failure.text);
             failures++;
         }
@@ -90,7 +91,7 @@ TEST(wrong_results_are_reported) {
     while (strcmp(conformance_name(index).text, "fill/integers_do_not_pass_through_a_double") != 0)
         ck_assert_int_lt(++index, conformance_count());
     conformance_text failure;
-    ck_assert(!conformance_run(index, device, 1, &failure));
+    ck_assert(!conformance_run(index, device, (conformance_effort){.one_in = 1}, &failure));
     assert_contains(failure.text, "broken:0", "element 0 of u64[2]", "is 11936128518282651045",
                     "expected 18446744073709551615");
     keel_device_release(device);

@@ -1,7 +1,10 @@
 /* What a graphics card does and a software driver never will: run late, keep the host's caches
  * apart, run short of memory at a launch, and be lost. This program holds the library's own
  * objects, so it can stand between the back ends and their loaders. */
+#include "device/device.h"
+#include "device/gpu/device.h"
 #include "device/opencl/loader.h"
+#include "device/vulkan/features.h"
 #include "device/vulkan/loader.h"
 #include "support/test.h"
 
@@ -30,7 +33,8 @@ static void run_stream_cases(keel_device *device) {
         for (int j = 0; j < conformance_count(); j++) {
             if (strncmp(conformance_name(j).text, wanted[i], strlen(wanted[i])) != 0) continue;
             conformance_text failure;
-            ck_assert_msg(conformance_run(j, device, 1, &failure), "%s", failure.text);
+            ck_assert_msg(conformance_run(j, device, (conformance_effort){.one_in = 1}, &failure),
+                          "%s", failure.text);
             found++;
         }
         ck_assert_msg(found > 0, "no case is named %s", wanted[i]);
@@ -125,7 +129,7 @@ static VkResult refill_cache(VkDevice device, uint32_t count, const VkMappedMemo
 }
 
 TEST_OF_DRIVER(vulkan_is_right_on_a_late_device_with_no_coherent_memory, "vulkan") {
-    setenv("KEEL_GPU_TEST", "staging_bytes=65536,coherent=0,inline_bytes=0", 1);
+    setenv("KEEL_GPU_TEST", "staging_bytes=65536,coherent=0,inline_bytes=0,unified=0", 1);
     vk.QueueSubmit = hold_batch;
     vk.WaitSemaphores = start_and_wait;
     vk.MapMemory = map_cache;
@@ -184,6 +188,100 @@ TEST_OF_DRIVER(vulkan_orders_a_long_chain_and_submits_it_in_batches, "vulkan") {
     vk.CmdDispatch = note_dispatch;
     vk.QueueSubmit = note_submission;
     on_each_device("vulkan", queue_a_chain);
+}
+
+/* ---- Vulkan: what a card offers, and lavapipe does not say that it can do ---- */
+
+static gpu_limits *limits_of(keel_device *device) {
+    return &((gpu_device *)device->context)->limits;
+}
+
+static void convert_f16_in_hardware(keel_device *device) {
+    limits_of(device)->f16 = 1;
+    enum { PATTERNS = 1 << 16 };
+    keel_device *cpu = keel_device_open("cpu");
+    keel_tensor *all =
+        keel_bitcast(keel_cast(keel_arange(cpu, KEEL_I32, 0, PATTERNS, 1), KEEL_U16), KEEL_F16);
+    keel_tensor *wide = keel_cast(all, KEEL_F32);
+    ck_assert(keel_equal(keel_to(keel_cast(keel_to(all, device), KEEL_F32), cpu), wide));
+    /* Half-way between each f16 and the next. */
+    keel_tensor *ties = keel_mul(
+        keel_add(keel_narrow(wide, 0, 0, PATTERNS - 1), keel_narrow(wide, 0, 1, PATTERNS - 1)),
+        keel_const(0.5));
+    ck_assert(keel_equal(keel_to(keel_cast(keel_to(ties, device), KEEL_F16), cpu),
+                         keel_cast(ties, KEEL_F16)));
+    keel_device_release(cpu);
+}
+
+TEST(vulkan_converts_f16_with_the_instructions_of_a_card) {
+    unsetenv("VK_INSTANCE_LAYERS");
+    keel_device_info info;
+    if (backend_available("vulkan") && keel_device_find("vulkan", &info) == KEEL_OK &&
+        info.type == KEEL_DEVICE_SOFTWARE)
+        on_each_device(info.id, convert_f16_in_hardware);
+}
+
+#if VULKAN_MATRICES
+static void multiply_in_the_shapes_of_cards(keel_device *device) {
+    static const gpu_matrix shapes[] = {{16, 16, 16}, {16, 8, 16}};
+    ck_assert_msg(limits_of(device)->matrices, "%s has no cooperative matrices",
+                  keel_device_name(device));
+    keel_device *cpu = keel_device_open("cpu");
+    keel_tensor *numbers = keel_remainder(keel_arange(cpu, KEEL_I32, 0, 72 * 40, 1), keel_const(7));
+    numbers = keel_reshape(numbers, KEEL_SHAPE(72, 40));
+    keel_device_release(cpu);
+    for (int i = 0; i < COUNT(shapes); i++) {
+        limits_of(device)->f16_matrix = shapes[i];
+        keel_tensor *x = keel_cast(keel_to(numbers, device), KEEL_F16);
+        keel_tensor *product = keel_cast(keel_to(keel_linear(x, x, NULL), cpu), KEEL_I32);
+        ck_assert(keel_equal(product, keel_linear(numbers, numbers, NULL)));
+    }
+}
+
+static bool asks_for_bf16_matrices;
+
+static VkResult note_capabilities(VkDevice device, const VkShaderModuleCreateInfo *info,
+                                  const VkAllocationCallbacks *callbacks, VkShaderModule *module) {
+    (void)device, (void)callbacks, (void)module;
+    const uint32_t capability = 2 << 16 | 17, bf16_matrices = 5118;
+    for (const uint32_t *word = info->pCode + 5; *word == capability; word += 2)
+        asks_for_bf16_matrices |= word[1] == bf16_matrices;
+    return VK_ERROR_UNKNOWN;
+}
+
+/* No software driver runs these, so the kernel is only compiled. */
+static void compile_for_bf16_matrices(keel_device *device) {
+    limits_of(device)->bf16_matrix = (gpu_matrix){16, 16, 16};
+    keel_tensor *x = keel_ones(device, KEEL_BF16, KEEL_SHAPE(64, 64));
+    vk.CreateShaderModule = note_capabilities;
+    assert_error(keel_matmul(x, x), KEEL_ERROR_DEVICE, "vkCreateShaderModule");
+    ck_assert(asks_for_bf16_matrices);
+}
+
+TEST_LOOP(vulkan_has_kernels_for_the_matrix_units_of_cards, 1 + VULKAN_BF16_MATRICES) {
+    unsetenv("VK_INSTANCE_LAYERS");
+    setenv("KEEL_GPU_TEST", "software=0", 1);
+    on_each_device("vulkan", _i ? compile_for_bf16_matrices : multiply_in_the_shapes_of_cards);
+}
+#endif
+
+/* ---- Vulkan: unified memory ---- */
+
+static void refuse_copy(VkCommandBuffer commands, VkBuffer from, VkBuffer to, uint32_t count,
+                        const VkBufferCopy *regions) {
+    (void)commands, (void)from, (void)to, (void)count, (void)regions;
+    ck_abort_msg("a transfer went through the staging ring");
+}
+
+static void transfer_directly(keel_device *device) {
+    if (!limits_of(device)->unified) return;
+    vk.CmdCopyBuffer = refuse_copy;
+    assert_values(keel_neg(keel_from_bytes(device, KEEL_F32, KEEL_SHAPE(), &(float){3}, 4)), -3);
+    vk = real_vk;
+}
+
+TEST_OF_DRIVER(unified_memory_needs_no_staging, "vulkan") {
+    on_each_device("vulkan", transfer_directly);
 }
 
 /* ---- Vulkan: failures ---- */
@@ -258,50 +356,8 @@ TEST_OF_DRIVER(vulkan_reuses_a_block_that_queued_work_holds, "vulkan") {
 
 /* ---- OpenCL: a queue that moves only when the host waits ---- */
 
-static cl_event gate;
-
-static cl_int write_late(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset,
-                         size_t size, const void *bytes, cl_uint count, const cl_event *after,
-                         cl_event *event) {
-    ck_assert(count == 0 && !after);
-    cl_context context;
-    ck_assert_int_eq(
-        clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL), 0);
-    if (!gate) gate = clCreateUserEvent(context, NULL);
-    return real_cl.EnqueueWriteBuffer(queue, buffer, blocks, offset, size, bytes, 1, &gate, event);
-}
-
-static void open_gate(void) {
-    if (!gate) return;
-    ck_assert_int_eq(clSetUserEventStatus(gate, CL_COMPLETE), CL_SUCCESS);
-    clReleaseEvent(gate);
-    gate = NULL;
-}
-
-static cl_int open_and_wait(cl_uint count, const cl_event *events) {
-    open_gate();
-    return real_cl.WaitForEvents(count, events);
-}
-
-static cl_int open_and_read(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset,
-                            size_t size, void *bytes, cl_uint count, const cl_event *after,
-                            cl_event *event) {
-    open_gate();
-    return real_cl.EnqueueReadBuffer(queue, buffer, blocks, offset, size, bytes, count, after,
-                                     event);
-}
-
-static cl_int open_and_finish(cl_command_queue queue) {
-    open_gate();
-    return real_cl.Finish(queue);
-}
-
 TEST_OF_DRIVER(opencl_is_right_on_a_late_device, "opencl") {
-    setenv("KEEL_GPU_TEST", "staging_bytes=65536", 1);
-    cl.EnqueueWriteBuffer = write_late;
-    cl.WaitForEvents = open_and_wait;
-    cl.EnqueueReadBuffer = open_and_read;
-    cl.Finish = open_and_finish;
+    setenv("KEEL_GPU_TEST", "staging_bytes=65536,unified=0,prompt=0", 1);
     on_each_device("opencl", run_on_late_device);
 }
 

@@ -44,7 +44,8 @@ int main(int argc, char **argv) {
     }
     keel_device *device = keel_device_open(argv[1]);
     conformance_text failure;
-    const bool ran = device && trial_run((named_case)CASE(measure_all), device, 1, &failure);
+    const bool ran = device && trial_run((named_case)CASE(measure_all), device,
+                                         (conformance_effort){.one_in = 1}, &failure);
     if (!ran) fprintf(stderr, "%s\n", device ? failure.text : keel_last_error());
     keel_device_release(device);
     return !(ran && within_bounds);

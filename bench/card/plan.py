@@ -2,7 +2,7 @@
 
 import json
 import sys
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -77,7 +77,9 @@ def gpt2(width: int = 768, layers: int = 12) -> Model:
 def llama(width: int = 960, mlp: int = 2560, layers: int = 32, key_heads: int = 5) -> Model:
     shapes: dict[str, Shape] = {"embed_tokens.weight": (49152, width), "norm.weight": (width,)}
     parts: dict[str, Shape] = {"input_layernorm": (width,), "post_attention_layernorm": (width,)}
-    parts |= {f"self_attn.{x}_proj": (width if x in "qo" else 64 * key_heads, width) for x in "qkvo"}
+    parts |= {
+        f"self_attn.{x}_proj": (width if x in "qo" else 64 * key_heads, width) for x in "qkvo"
+    }
     parts |= {"mlp.gate_proj": (mlp, width), "mlp.up_proj": (mlp, width)}
     parts |= {"mlp.down_proj": (width, mlp)}
     shapes |= {f"layers.{i}.{part}.weight": x for i in range(layers) for part, x in parts.items()}
@@ -92,7 +94,7 @@ LISTS = {
     "limits": LIMITS,
     "large": LARGE_ROWS,
     "small": ROWS,
-    "swept": tuple(replace(x, name=f"swept {x.name}") for x in SWEPT),
+    "swept": SWEPT,
 }
 
 

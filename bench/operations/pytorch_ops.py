@@ -22,8 +22,6 @@ DTYPES = {
 OPS: dict[str, Callable[..., Any]] = {
     "cast": torch.Tensor.to,
     "cast_into": lambda x, destination: destination.copy_(x),
-    "upload": lambda x: x.to(torch.empty(0).device),
-    "download": torch.Tensor.cpu,
     "fill": lambda *shape: torch.full(shape, FILL_VALUE),
     "transpose": lambda x: x.T.contiguous(),
     "swap_heads": lambda x: x.transpose(1, 2).contiguous(),

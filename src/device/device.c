@@ -24,6 +24,8 @@ keel_status device_create(const keel_backend *backend, int index, const keel_dev
     self->fork_generation = fork_generation();
     self->pool.backend = backend;
     self->pool.context = self->context;
+    const char *exact = getenv("KEEL_EXACT_BUFFERS");
+    self->pool.exact = exact && *exact == '1';
     self->pool.limit = options->memory_limit;
     atomic_init(&self->references, 1);
     pthread_mutex_init(&self->lock, NULL);

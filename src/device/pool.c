@@ -43,8 +43,7 @@ bool pool_trim(pool *self, size_t keep) {
     return self->cached < before;
 }
 
-static keel_status allocate(pool *self, int size_class, pool_block **result) {
-    size_t size = class_size(size_class);
+static keel_status allocate(pool *self, int size_class, size_t size, pool_block **result) {
     if (self->limit) {
         if (size > self->limit - self->in_use) {
             pool_trim(self, 0);
@@ -75,7 +74,8 @@ keel_status pool_take(pool *self, size_t size, pool_block **block) {
         return FAIL(KEEL_ERROR_MEMORY, "no device has so much");
     int size_class = class_of(size);
     *block = pop(self, size_class);
-    if (!*block) TRY(allocate(self, size_class, block));
+    size = self->exact && size > 0 ? size : class_size(size_class);
+    if (!*block) TRY(allocate(self, size_class, size, block));
     self->in_use += (*block)->size;
     if (self->in_use > self->peak) self->peak = self->in_use;
     return KEEL_OK;
@@ -86,4 +86,5 @@ void pool_give(pool *self, pool_block *block) {
     self->classes[block->size_class] = block;
     self->in_use -= block->size;
     self->cached += block->size;
+    if (self->exact) pool_trim(self, 0);
 }

@@ -17,6 +17,7 @@ enum { POOL_STEPS = 16, POOL_CLASSES = POOL_STEPS * (62 - 8) + 1 };
 typedef struct pool {
     const keel_backend *backend;
     void *context;
+    bool exact;   /* each buffer has just the size asked for, and none is kept */
     size_t limit; /* 0 for none */
     size_t in_use, cached, peak;
     uint64_t allocations;

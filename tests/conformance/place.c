@@ -93,6 +93,7 @@ static keel_tensor *view_of_storage(keel_tensor *x, array a, layout how) {
 }
 
 keel_tensor *place_as(trial *t, array a, layout how) {
+    spend(t, a.length);
     if (how == LAYOUT_BROADCAST) return place_broadcast(t, a);
     const keel_shape shape = storage_shape(a, how);
     const size_t size = (size_t)(length_of(shape) * oracle_width(a.dtype) / 8);

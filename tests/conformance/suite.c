@@ -59,7 +59,8 @@ conformance_text conformance_name(int index) {
     return name;
 }
 
-bool conformance_run(int index, keel_device *device, int one_in, conformance_text *failure) {
+bool conformance_run(int index, keel_device *device, conformance_effort effort,
+                     conformance_text *failure) {
     const case_group *group = find_group(&index);
-    return trial_run(group->cases[index], device, one_in, failure);
+    return trial_run(group->cases[index], device, effort, failure);
 }

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+enum { FAILED = 1, OVER_BUDGET };
+
 struct block {
     struct block *next;
     max_align_t content[];
@@ -20,9 +22,11 @@ static void release_all(trial *t) {
 
 /* Apart from trial_run, because a longjmp leaves the locals of setjmp's caller indeterminate. */
 static bool reaches_end(trial *t, void (*run)(trial *t)) {
-    if (setjmp(t->exit)) return false;
-    run(t);
-    return true;
+    switch (setjmp(t->exit)) {
+    case 0: run(t); return true;
+    case OVER_BUDGET: return true;
+    default: return false;
+    }
 }
 
 static uint64_t mix_in(uint64_t seed, const char *text) {
@@ -30,8 +34,9 @@ static uint64_t mix_in(uint64_t seed, const char *text) {
     return seed;
 }
 
-bool trial_run(named_case which, keel_device *device, int one_in, conformance_text *failure) {
-    trial t = {.device = device, .one_in = one_in, .scope = keel_scope_begin(), .failure = failure};
+bool trial_run(named_case which, keel_device *device, conformance_effort effort,
+               conformance_text *failure) {
+    trial t = {.device = device, .effort = effort, .scope = keel_scope_begin(), .failure = failure};
     t.sampler = mix_in(mix_in(0, keel_device_id(device)), which.name);
     const bool passed = reaches_end(&t, which.run);
     release_all(&t);
@@ -54,7 +59,12 @@ void fail_trial(trial *t, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text + used, size - (size_t)used, format, arguments);
     va_end(arguments);
-    longjmp(t->exit, 1);
+    longjmp(t->exit, FAILED);
+}
+
+void spend(trial *t, int64_t elements) {
+    t->spent += elements;
+    if (t->effort.budget && t->spent > t->effort.budget) longjmp(t->exit, OVER_BUDGET);
 }
 
 void *allocate(trial *t, int64_t count, size_t size) {
@@ -97,5 +107,5 @@ keel_shape random_shape(trial *t, int rank, int64_t smallest, int64_t largest) {
 bool sampled(trial *t) {
     const bool is_first = !t->has_sampled;
     t->has_sampled = true;
-    return next_bits(&t->sampler) % (uint64_t)t->one_in == 0 || is_first;
+    return next_bits(&t->sampler) % (uint64_t)t->effort.one_in == 0 || is_first;
 }

@@ -16,7 +16,8 @@ typedef struct trial {
     keel_device *device;
     /* The rest is private. */
     uint64_t random, sampler;
-    int one_in;
+    conformance_effort effort;
+    int64_t spent;
     bool has_sampled;
     char input[256];
     struct block *blocks;
@@ -45,7 +46,8 @@ typedef struct case_group {
 
 /* ---- The trial ---- */
 
-bool trial_run(named_case which, keel_device *device, int one_in, conformance_text *failure);
+bool trial_run(named_case which, keel_device *device, conformance_effort effort,
+               conformance_text *failure);
 
 /* Says what the checks that follow are given, for a failure's message. */
 void given(trial *t, const char *format, ...) KEEL_PRINTF(2, 3);
@@ -53,6 +55,9 @@ void given(trial *t, const char *format, ...) KEEL_PRINTF(2, 3);
 #define pair_text(pair) keel_shape_text(keel_shape_of(pair, 2))
 
 _Noreturn void fail_trial(trial *t, const char *format, ...) KEEL_PRINTF(2, 3);
+
+/* Ends the case, which has passed so far, if that many more elements are past the budget. */
+void spend(trial *t, int64_t elements);
 
 /* Zeroed memory for `count` items. */
 void *allocate(trial *t, int64_t count, size_t size);

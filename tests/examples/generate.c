@@ -9,40 +9,46 @@
 
 enum { VOCABULARY = 11, CONTEXT = 9, WIDTH = 6, LAYERS = 2 };
 
+typedef struct form {
+    int width, heads, layers, context;
+} form;
+
+static const form tiny = {WIDTH, 2, LAYERS, CONTEXT};
+
 /* Every weight but the final norm's bias, if `whole` is false. */
-static void write_model(bool whole) {
+static void write_model(form size, bool whole) {
     static const struct {
         const char *name;
         int in, out; /* in widths; a norm has no `in` */
     } parts[] = {{"ln_1", 0, 1}, {"attn.c_attn", 1, 3}, {"attn.c_proj", 1, 1},
                  {"ln_2", 0, 1}, {"mlp.c_fc", 1, 4},    {"mlp.c_proj", 4, 1}};
     keel_dict *weights = keel_dict_new();
-    add_weight(weights, "wte.weight", KEEL_SHAPE(VOCABULARY, WIDTH));
-    add_weight(weights, "wpe.weight", KEEL_SHAPE(CONTEXT, WIDTH));
-    for (int layer = 0; layer < LAYERS; layer++)
+    add_weight(weights, "wte.weight", KEEL_SHAPE(VOCABULARY, size.width));
+    add_weight(weights, "wpe.weight", KEEL_SHAPE(size.context, size.width));
+    for (int layer = 0; layer < size.layers; layer++)
         for (int i = 0; i < COUNT(parts); i++) {
-            const int in = parts[i].in * WIDTH, out = parts[i].out * WIDTH;
+            const int in = parts[i].in * size.width, out = parts[i].out * size.width;
             char name[64];
             snprintf(name, sizeof name, "h.%d.%s.weight", layer, parts[i].name);
             add_weight(weights, name, in ? KEEL_SHAPE(in, out) : KEEL_SHAPE(out));
             snprintf(name, sizeof name, "h.%d.%s.bias", layer, parts[i].name);
             add_weight(weights, name, KEEL_SHAPE(out));
         }
-    add_weight(weights, "ln_f.weight", KEEL_SHAPE(WIDTH));
-    if (whole) add_weight(weights, "ln_f.bias", KEEL_SHAPE(WIDTH));
+    add_weight(weights, "ln_f.weight", KEEL_SHAPE(size.width));
+    if (whole) add_weight(weights, "ln_f.bias", KEEL_SHAPE(size.width));
     assert_ok(keel_save(temporary_path("model.safetensors"), weights, NULL));
     keel_dict_release(weights);
 
     char settings[256];
     snprintf(settings, sizeof settings,
              "{\"model_type\": \"gpt2\", \"vocab_size\": %d, \"n_positions\": %d, \"n_embd\": %d, "
-             "\"n_layer\": %d, \"n_head\": 2}",
-             VOCABULARY, CONTEXT, WIDTH, LAYERS);
+             "\"n_layer\": %d, \"n_head\": %d}",
+             VOCABULARY, size.context, size.width, size.layers, size.heads);
     write_text("config.json", settings);
 }
 
 TEST_ON_DEVICES(cached_steps_agree_with_one_pass_and_copy_and_allocate_nothing) {
-    write_model(true);
+    write_model(tiny, true);
     model network;
     assert_ok(model_open(&network, temporary_path(".")));
     assert_ok(model_load(&network, keel_device_id(device), NULL));
@@ -75,8 +81,45 @@ TEST_ON_DEVICES(cached_steps_agree_with_one_pass_and_copy_and_allocate_nothing) 
     model_close(&network);
 }
 
+/* What the last token of GPT-2's context costs, with layers of its real shape, and after a first
+ * token that compiles. The positions between are skipped: their keys are zeros. */
+static keel_device_stats cost_of_a_token(keel_device *device, int layers) {
+    enum { GPT2_CONTEXT = 1024 };
+    write_model((form){768, 12, layers, GPT2_CONTEXT}, true);
+    model network;
+    assert_ok(model_open(&network, temporary_path(".")));
+    assert_ok(model_load(&network, keel_device_id(device), NULL));
+    generation run;
+    int32_t token = 1;
+    assert_ok(generation_begin(&run, &network, (sampling){0}, &token, 1, GPT2_CONTEXT));
+    for (int i = 0; i < 2; i++) assert_ok(generation_next(&run, &token));
+    run.past.length = GPT2_CONTEXT - 1;
+    const keel_device_stats before = keel_device_get_stats(device);
+    assert_ok(generation_next(&run, &token));
+    keel_device_stats cost = keel_device_get_stats(device);
+    generation_end(&run);
+    model_close(&network);
+    ck_assert_uint_eq(cost.allocations, before.allocations);
+    ck_assert_uint_eq(cost.compiles, before.compiles);
+    ck_assert_uint_eq(cost.fallbacks + cost.copies_on_write, 0);
+    ck_assert_uint_eq(cost.waits - before.waits, 1);
+    cost.launches -= before.launches;
+    return cost;
+}
+
+static void count_a_layer(keel_device *device) {
+    const uint64_t one = cost_of_a_token(device, 1).launches;
+    const uint64_t layer = cost_of_a_token(device, 2).launches - one;
+    ck_assert_msg(layer > 0 && layer <= 12, "a layer takes %d launches", (int)layer);
+}
+
+TEST_LOOP(a_decoded_token_waits_once_and_takes_twelve_launches_a_layer, 4) {
+    setenv("KEEL_GPU_TEST", _i / 2 ? "software=0,unified=0" : "", 1);
+    on_each_device(test_backends[1 + _i % 2], count_a_layer);
+}
+
 TEST_ON_CPU(a_missing_weight_is_named_and_nothing_is_kept) {
-    write_model(false);
+    write_model(tiny, false);
     const size_t before = keel_device_get_stats(device).bytes_in_use;
     model network;
     assert_ok(model_open(&network, temporary_path(".")));

@@ -89,7 +89,9 @@ void on_each_device(const char *backend, void (*body)(keel_device *device)) {
     for (size_t i = 0; i < count && i < MAX_DEVICES; i++) {
         if (strncmp(infos[i].id, backend, strlen(backend)) != 0 || infos[i].problem[0]) continue;
         /* Only f64 arithmetic may leave a built-in device, and only one that lacks it. */
-        const keel_device_options options = {.strict = strstr(infos[i].features, "f64") != NULL};
+        const char *mode = getenv("KEEL_GPU_TEST");
+        const keel_device_options options = {.strict = strstr(infos[i].features, "f64") &&
+                                                       !(mode && strstr(mode, "f64=0"))};
         keel_device *device = open_device_or_fail(infos[i].id, &options);
         const keel_scope scope = keel_scope_begin();
         body(device);

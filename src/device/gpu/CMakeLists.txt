@@ -12,6 +12,7 @@ target_link_libraries(keel_shaders PRIVATE keel_internal)
 
 target_link_libraries(keel PRIVATE keel_shaders ${CMAKE_DL_LIBS})
 target_sources(keel PRIVATE
-  attention.c device.c dispatch.c gather.c kernel.c map.c matmul.c normalize.c product.c program.c
+  attention.c device.c disk_cache.c dispatch.c
+  gather.c kernel.c map.c matmul.c normalize.c product.c program.c
   reduce.c scan.c
   scatter.c scratch.c settings.c sort.c source.c split.c trace.c window.c)

@@ -14,6 +14,7 @@ typedef struct opencl_context {
     cl_context handle;
     cl_command_queue queue; /* in order */
     bool rounds_division;
+    char toolchain[3 * 256]; /* the device, and its driver's versions */
 
     /* memory.c */
     int64_t buffer_bytes;

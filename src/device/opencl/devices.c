@@ -109,6 +109,11 @@ keel_status opencl_create_device(opencl_context *context, int index, const gpu_d
     const candidate *chosen = &candidates[index];
     TRY(gpu_init(&context->gpu, driver, chosen->info, chosen->limits));
     context->device = chosen->handle;
+    char versions[2][250];
+    query_text(chosen->handle, CL_DEVICE_VERSION, versions[0], sizeof versions[0]);
+    query_text(chosen->handle, CL_DRIVER_VERSION, versions[1], sizeof versions[1]);
+    snprintf(context->toolchain, sizeof context->toolchain, "%s, %s, %s", chosen->info->name,
+             versions[0], versions[1]);
     context->rounds_division =
         query(chosen->handle, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
 

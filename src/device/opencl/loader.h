@@ -10,6 +10,7 @@
 /* clang-format off */
 #define OPENCL_FUNCTIONS(X) \
     X(BuildProgram) X(CreateBuffer) X(CreateCommandQueue) X(CreateContext) X(CreateKernel) \
+    X(CreateProgramWithBinary) X(GetProgramInfo) \
     X(CreateProgramWithSource) X(CreateUserEvent) X(EnqueueBarrierWithWaitList) \
     X(EnqueueCopyBuffer) X(EnqueueMapBuffer) X(EnqueueNDRangeKernel) X(EnqueueReadBuffer) \
     X(EnqueueUnmapMemObject) X(EnqueueWriteBuffer) X(Finish) X(Flush) X(GetDeviceIDs) \

@@ -13,5 +13,5 @@ if(NOT declares_matrices OR SHADERC_VERSION VERSION_LESS 2023.6)
                  "Vulkan headers 1.3.255; f16 and bf16 products will not use a card's matrix units")
 endif()
 target_sources(keel PRIVATE
-  backend.c compile.c devices.c disk_cache.c features.c loader.c memory.c stream.c timestamps.c
+  backend.c compile.c devices.c features.c loader.c memory.c stream.c timestamps.c
   transfer.c)

@@ -1,6 +1,6 @@
 /* From GLSL to a pipeline, by way of shaderc or the disk cache. */
+#include "device/gpu/disk_cache.h"
 #include "device/vulkan/context.h"
-#include "device/vulkan/disk_cache.h"
 
 #include <shaderc/shaderc.h>
 #include <stdlib.h>
@@ -29,10 +29,11 @@ void vulkan_close_compiler(vulkan_context *context) {
 }
 
 /* Repeats for another width the prelude's request to keep NaNs, infinities and signed zeros. */
-static void preserve(spirv *code, uint32_t width) {
-    size_t count = code->size / sizeof *code->words;
-    for (size_t at = SPIRV_HEADER_WORDS; at < count; at += code->words[at] >> 16) {
-        uint32_t *words = code->words + at;
+static void preserve(compiled_code *code, uint32_t width) {
+    uint32_t *all = code->bytes;
+    size_t count = code->size / sizeof *all;
+    for (size_t at = SPIRV_HEADER_WORDS; at < count; at += all[at] >> 16) {
+        uint32_t *words = all + at;
         if (words[0] != OP_EXECUTION_MODE || words[2] != SIGNED_ZERO_INF_NAN_PRESERVE) continue;
         memmove(words + EXECUTION_MODE_WORDS, words, (count - at) * sizeof *words);
         words[3] = width;
@@ -41,19 +42,21 @@ static void preserve(spirv *code, uint32_t width) {
     }
 }
 
-static keel_status take_code(shaderc_compilation_result_t result, uint32_t needs, spirv *code) {
+static keel_status take_code(shaderc_compilation_result_t result, uint32_t needs,
+                             compiled_code *code) {
     if (shaderc_result_get_compilation_status(result) != shaderc_compilation_status_success) {
         return FAIL(KEEL_ERROR_DEVICE, "%s", shaderc_result_get_error_message(result));
     }
     code->size = shaderc_result_get_length(result);
-    code->words = malloc(code->size + EXECUTION_MODE_WORDS * sizeof *code->words);
-    if (!code->words) return FAIL_HOST_MEMORY();
-    memcpy(code->words, shaderc_result_get_bytes(result), code->size);
+    code->bytes = malloc(code->size + EXECUTION_MODE_WORDS * sizeof(uint32_t));
+    if (!code->bytes) return FAIL_HOST_MEMORY();
+    memcpy(code->bytes, shaderc_result_get_bytes(result), code->size);
     if (needs & (NEEDS_F64 | NEEDS_F16_CONVERSIONS)) preserve(code, needs & NEEDS_F64 ? 64 : 16);
     return KEEL_OK;
 }
 
-static keel_status translate(vulkan_context *context, const gpu_source *source, spirv *code) {
+static keel_status translate(vulkan_context *context, const gpu_source *source,
+                             compiled_code *code) {
     if (!context->compiler) context->compiler = shaderc_compiler_initialize();
     shaderc_compile_options_t options =
         context->compiler ? shaderc_compile_options_initialize() : NULL;
@@ -70,11 +73,11 @@ static keel_status translate(vulkan_context *context, const gpu_source *source, 
     return status;
 }
 
-static keel_status create_pipeline(vulkan_context *context, spirv code, uint32_t needs,
+static keel_status create_pipeline(vulkan_context *context, compiled_code code, uint32_t needs,
                                    VkPipeline *pipeline) {
     VkShaderModuleCreateInfo module = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                        .codeSize = code.size,
-                                       .pCode = code.words};
+                                       .pCode = code.bytes};
     VkComputePipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
         .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
@@ -92,7 +95,7 @@ static keel_status create_pipeline(vulkan_context *context, spirv code, uint32_t
 
 keel_status vulkan_compile(gpu_device *gpu, const gpu_source *source, void **program) {
     vulkan_context *context = (vulkan_context *)gpu;
-    spirv code;
+    compiled_code code;
     if (!disk_cache_find(TOOLCHAIN, source->text, &code)) {
         TRY(translate(context, source, &code));
         disk_cache_store(TOOLCHAIN, source->text, code);
@@ -100,7 +103,7 @@ keel_status vulkan_compile(gpu_device *gpu, const gpu_source *source, void **pro
     VkPipeline *pipeline = malloc(sizeof(VkPipeline));
     keel_status status =
         pipeline ? create_pipeline(context, code, source->needs, pipeline) : FAIL_HOST_MEMORY();
-    free(code.words);
+    free(code.bytes);
     if (status == KEEL_OK) {
         *program = pipeline;
     } else {

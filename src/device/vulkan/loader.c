@@ -39,7 +39,9 @@ static keel_status create_instance(PFN_vkGetInstanceProcAddr find) {
                                      .apiVersion = VK_API_VERSION_1_2};
     VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                  .pApplicationInfo = &application};
-    VkResult result = create(&info, NULL, &vk.instance);
+    VkInstance instance;
+    VkResult result = create(&info, NULL, &instance);
+    if (result == VK_SUCCESS) vk.instance = instance;
     if (result == VK_ERROR_INCOMPATIBLE_DRIVER) {
         return FAIL(
             KEEL_ERROR_DEVICE,
@@ -50,6 +52,7 @@ static keel_status create_instance(PFN_vkGetInstanceProcAddr find) {
 
 /* The library and the instance are never released: drivers do not all survive being unloaded. */
 keel_status vulkan_load(void) {
+    if (vk.instance) return KEEL_OK;
     void *library = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return FAIL(KEEL_ERROR_DEVICE, "no Vulkan loader (%s); install libvulkan1", dlerror());

@@ -34,7 +34,7 @@ typedef struct vulkan_functions {
 /* Set by vulkan_load, and constant after it. */
 extern vulkan_functions vk;
 
-/* Called once, before anything else. */
+/* Called before anything else, and again if listing the devices ran short of memory. */
 keel_status vulkan_load(void);
 
 /* A result as a status, with a message that names `call`. */

@@ -114,6 +114,14 @@ static void odd_and_unequal_widths(trial *t) {
         }
 }
 
+static void prompts_of_each_width(trial *t) {
+    static const int64_t widths[] = {32, 64, 136};
+    for (int i = 0; i < COUNT(widths); i++)
+        check_both_ways(t, pose(t, KEEL_F32, (sizes){1, 2, 1, 35, 67, widths[i], widths[i]}));
+    check(t, pose(t, KEEL_F16, (sizes){.queries = 17, .keys = 67, .width = 64}));
+    check_both_ways(t, pose(t, KEEL_F32, (sizes){.queries = 17, .keys = 1500, .width = 64}));
+}
+
 static void heads_share_their_group(trial *t) {
     for (int64_t groups = 1; groups <= 3; groups++)
         for (int64_t queries = 1; queries <= 9; queries += 8)
@@ -224,7 +232,8 @@ static void over_70000_keys(trial *t) {
 }
 
 GROUP(attention, CASE(lengths_around_each_tile), CASE(odd_and_unequal_widths),
-      CASE(heads_share_their_group), CASE(any_layout_and_scale), CASE(masks_broadcast),
-      CASE(a_query_that_sees_no_key_gives_zeros), CASE(a_masked_key_may_hold_anything),
-      CASE(very_low_scores_are_not_a_mask), CASE(other_floats), CASE(rank_2_operands_are_one_head),
-      CASE(part_of_a_cache), CASE(over_70000_keys));
+      CASE(prompts_of_each_width), CASE(heads_share_their_group), CASE(any_layout_and_scale),
+      CASE(masks_broadcast), CASE(a_query_that_sees_no_key_gives_zeros),
+      CASE(a_masked_key_may_hold_anything), CASE(very_low_scores_are_not_a_mask),
+      CASE(other_floats), CASE(rank_2_operands_are_one_head), CASE(part_of_a_cache),
+      CASE(over_70000_keys));

@@ -45,6 +45,24 @@ static void changes_no_bit(trial *t) {
     }
 }
 
+/* A GPU turns one such operand round in shared memory, and reads the others in packs whose last is
+ * short. */
+static void any_operand_may_be_transposed(trial *t) {
+    static const keel_dtype dtypes[] = {KEEL_U8, KEEL_I16, KEEL_I64};
+    for (int i = 0; i < COUNT(dtypes); i++) {
+        const array a = random_array(t, dtypes[i], SHAPE), b = random_array(t, dtypes[i], SHAPE);
+        const array difference = zero_array(t, dtypes[i], SHAPE);
+        for (int64_t j = 0; j < a.length; j++) {
+            difference.values[j] =
+                oracle_wrap(dtypes[i], oracle_low_bits(a.values[j]) - oracle_low_bits(b.values[j]));
+        }
+        given(t, "%s", keel_dtype_name(dtypes[i]));
+        const keel_tensor *x = place(t, a);
+        expect_equal(t, keel_sub(x, place_as(t, b, LAYOUT_TRANSPOSED)), difference);
+        expect_equal(t, keel_sub(x, place(t, b)), difference);
+    }
+}
+
 static void a_product_is_rounded_before_it_is_added(trial *t) {
     const keel_tensor *x = place(t, filled_array(t, KEEL_F32, SHAPE, 1 + 0x1p-12));
     const keel_tensor *y = keel_sub(keel_mul(x, x), keel_const(1 + 0x1p-11));
@@ -120,7 +138,8 @@ static void a_result_that_outlives_its_scope_frees_its_operands(trial *t) {
     expect_equal(t, copy, filled_array(t, KEEL_F32, SHAPE, -3));
 }
 
-GROUP(fusion, CASE(changes_no_bit), CASE(a_product_is_rounded_before_it_is_added),
+GROUP(fusion, CASE(changes_no_bit), CASE(any_operand_may_be_transposed),
+      CASE(a_product_is_rounded_before_it_is_added),
       CASE(a_chain_is_one_launch_and_an_unread_result_none), CASE(a_long_chain_is_cut_into_several),
       CASE(a_pending_reader_causes_no_copy_on_write),
       CASE(a_pending_source_is_written_in_one_launch), CASE(a_large_scatter_casts_its_source),

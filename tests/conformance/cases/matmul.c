@@ -99,6 +99,31 @@ static void sizes_that_span_cache_blocks_and_threads(trial *t) {
     check_f32(t, 523, 33, 1061);
 }
 
+/* Sizes that a GPU reads 16 bytes at a time, and that no tile divides. */
+static void aligned_operands_in_each_layout(trial *t) {
+    static const keel_dtype dtypes[] = {KEEL_F16, KEEL_F32, KEEL_BF16};
+    for (int i = 0; i < COUNT(dtypes); i++) {
+        const array a = random_array(t, dtypes[i], KEEL_SHAPE(40, 72));
+        const array b = random_array(t, dtypes[i], KEEL_SHAPE(72, 88));
+        const product p = multiply(t, a, b);
+        for (int j = 0; j < 4; j++) {
+            if (i > 0 && !sampled(t)) continue;
+            const layout how_a = j / 2 ? LAYOUT_TRANSPOSED : LAYOUT_PLAIN;
+            expect_product(t, run(t, a, how_a, b, j % 2 ? LAYOUT_TRANSPOSED : LAYOUT_PLAIN), p);
+        }
+    }
+}
+
+/* As vectors, unaligned, split along the inner axis, and with enough tiles for a card's largest. */
+static void each_form_in_f16_and_f32(trial *t) {
+    static const int64_t sizes[][3] = {{1, 72, 88}, {33, 35, 37}, {16, 2056, 24}, {1416, 24, 1416}};
+    for (int i = 0; i < COUNT(sizes); i++) {
+        const int64_t *n = sizes[i];
+        check(t, KEEL_F16, KEEL_SHAPE(n[0], n[1]), KEEL_F16, KEEL_SHAPE(n[1], n[2]));
+    }
+    check_f32(t, 1416, 24, 1416);
+}
+
 static void a_few_columns_past_a_vector(trial *t) {
     static const int64_t widths[] = {2, 4, 5, 18, 20, 21, 52, 100};
     for (int i = 0; i < COUNT(widths); i++) {
@@ -255,6 +280,7 @@ static void linear_takes_a_vector(trial *t) {
 }
 
 GROUP(matmul, CASE(sizes_around_each_tile), CASE(sizes_that_span_cache_blocks_and_threads),
+      CASE(aligned_operands_in_each_layout), CASE(each_form_in_f16_and_f32),
       CASE(a_few_columns_past_a_vector), CASE(bf16_on_both_sides),
       CASE(the_cpu_keeps_subnormal_factors_and_products), CASE(every_pair_of_layouts),
       CASE(zero_strides), CASE(narrow_weights), CASE(other_floats), CASE(integers_wrap),

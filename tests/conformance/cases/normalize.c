@@ -137,6 +137,17 @@ static void norms_of_each_width(trial *t) {
     check_norms_of(t, KEEL_F32, KEEL_SHAPE(7));
 }
 
+/* A GPU keeps aligned rows of up to 8,192 in registers. */
+static void aligned_rows_around_what_registers_hold(trial *t) {
+    static const int64_t shapes[][2] = {{171, 24}, {5, 1032}, {2, 8192}, {2, 8200}};
+    for (int i = 0; i < COUNT(shapes); i++) {
+        const keel_shape shape = KEEL_SHAPE(shapes[i][0], shapes[i][1]);
+        const keel_dtype dtype = i % 2 ? KEEL_F16 : KEEL_F32;
+        check_softmax(t, scores(t, dtype, shape), LAYOUT_PLAIN, -1);
+        check_norm(t, uniform_array(t, dtype, shape, -1, 3), LAYOUT_PLAIN, dtype, WEIGHT | BIAS);
+    }
+}
+
 static void norms_of_long_rows(trial *t) {
     for (int i = 0; i < COUNT(long_widths); i++)
         check_norms_of(t, KEEL_F32, KEEL_SHAPE(1, long_widths[i]));
@@ -185,6 +196,7 @@ static void variance_does_not_cancel(trial *t) {
 GROUP(normalize, CASE(softmax_on_any_axis_and_layout), CASE(softmax_of_each_width),
       CASE(softmax_of_long_rows), CASE(softmax_of_other_floats), CASE(softmax_of_extreme_scores),
       CASE(log_softmax_of_a_near_certainty_is_not_zero), CASE(norms_in_any_layout_with_any_parts),
-      CASE(norms_of_each_width), CASE(norms_of_long_rows), CASE(norms_of_other_floats),
+      CASE(norms_of_each_width), CASE(aligned_rows_around_what_registers_hold),
+      CASE(norms_of_long_rows), CASE(norms_of_other_floats),
       CASE(squares_of_narrow_floats_do_not_overflow), CASE(special_values_stay_in_their_rows),
       CASE(random_shapes_and_layouts), CASE(variance_does_not_cancel));

@@ -1,6 +1,6 @@
 /* An entry is named after a hash of its key, and holds the code, then a checksum of code and key.
  */
-#include "device/vulkan/disk_cache.h"
+#include "device/gpu/disk_cache.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -32,29 +32,29 @@ static bool locate(const char *toolchain, const char *source, entry *found) {
         XXH3_128bits_withSeed(source, strlen(source), XXH3_64bits(toolchain, strlen(toolchain)));
     found->seed = key.low64;
     int length =
-        snprintf(found->path, sizeof found->path, "%s%s/keel/spirv/%016" PRIx64 "%016" PRIx64, base,
-                 below, key.high64, key.low64);
+        snprintf(found->path, sizeof found->path, "%s%s/keel/kernels/%016" PRIx64 "%016" PRIx64,
+                 base, below, key.high64, key.low64);
     return length > 0 && (size_t)length < sizeof found->path;
 }
 
-static bool read_entry(FILE *file, uint64_t seed, spirv *code) {
+static bool read_entry(FILE *file, uint64_t seed, compiled_code *code) {
     struct stat status;
     uint64_t checksum;
     if (fstat(fileno(file), &status) != 0) return false;
     if (status.st_size <= (off_t)sizeof checksum || status.st_size > MAX_ENTRY_BYTES) return false;
     size_t size = (size_t)status.st_size - sizeof checksum;
-    uint32_t *words = malloc(size);
-    if (words && fread(words, size, 1, file) == 1 &&
+    void *bytes = malloc(size);
+    if (bytes && fread(bytes, size, 1, file) == 1 &&
         fread(&checksum, sizeof checksum, 1, file) == 1 &&
-        checksum == XXH3_64bits_withSeed(words, size, seed)) {
-        *code = (spirv){words, size};
+        checksum == XXH3_64bits_withSeed(bytes, size, seed)) {
+        *code = (compiled_code){bytes, size};
         return true;
     }
-    free(words);
+    free(bytes);
     return false;
 }
 
-bool disk_cache_find(const char *toolchain, const char *source, spirv *code) {
+bool disk_cache_find(const char *toolchain, const char *source, compiled_code *code) {
     entry wanted;
     FILE *file = locate(toolchain, source, &wanted) ? fopen(wanted.path, "rbe") : NULL;
     if (!file) return false;
@@ -71,7 +71,7 @@ static void make_parents(char *path) {
     }
 }
 
-void disk_cache_store(const char *toolchain, const char *source, spirv code) {
+void disk_cache_store(const char *toolchain, const char *source, compiled_code code) {
     entry wanted;
     if (!locate(toolchain, source, &wanted)) return;
     make_parents(wanted.path);
@@ -80,8 +80,8 @@ void disk_cache_store(const char *toolchain, const char *source, spirv code) {
     int file = mkostemp(temporary, O_CLOEXEC);
     if (file < 0) return;
 
-    uint64_t checksum = XXH3_64bits_withSeed(code.words, code.size, wanted.seed);
-    bool written = write(file, code.words, code.size) == (ssize_t)code.size &&
+    uint64_t checksum = XXH3_64bits_withSeed(code.bytes, code.size, wanted.seed);
+    bool written = write(file, code.bytes, code.size) == (ssize_t)code.size &&
                    write(file, &checksum, sizeof checksum) == sizeof checksum;
     if (close(file) != 0 || !written || rename(temporary, wanted.path) != 0)
         (void)unlink(temporary);
