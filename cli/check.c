@@ -3,6 +3,7 @@
 #include "terminal.h"
 
 #include <conformance/conformance.h>
+#include <keel/backend.h>
 #include <string.h>
 
 typedef struct tally {
@@ -72,8 +73,21 @@ static int run(const invocation *call) {
     const char *unmatched = unmatched_argument(call);
     if (unmatched) return usage_error(call, "no case has \"%s\" in its name", unmatched);
 
+    if (option_given(call, "list")) {
+        for (int i = 0; i < conformance_count(); i++) {
+            if (is_wanted(call, i)) puts(conformance_name(i).text);
+        }
+        return EXIT_FINE;
+    }
+    const char *plugin = option_value(call, "plugin"), *spec = option_value(call, "device");
+    if (plugin) {
+        const keel_backend *backend = keel_backend_load(plugin);
+        if (!backend) return exit_status(KEEL_ERROR_DEVICE);
+        if (!spec) spec = backend->name;
+    }
+
     keel_device_options options = {.strict = option_given(call, "strict")};
-    keel_device *device = keel_device_open_with(option_value(call, "device"), &options);
+    keel_device *device = keel_device_open_with(spec, &options);
     if (!device) return exit_status(KEEL_ERROR_DEVICE);
     /* The summary counts the fallbacks, whose note would land in the middle of a line. */
     keel_set_log_callback(NULL, NULL);
@@ -91,6 +105,8 @@ const command check_command = {
     .options = {{"quick", NULL,
                  "sample the dtypes and the random shapes, to compile fewer kernels"},
                 {"strict", NULL, "fail where the device would leave an op to the CPU"},
+                {"list", NULL, "name the cases, and run none"},
+                {"plugin", "PATH", "load a back end from this shared library, and check that one"},
                 {"device", "SPEC", "the device to check; by default, $KEEL_DEVICE or the best"}},
     .details = "Every op is compared with a reference that shares no code with the library.\n"
                "With a TEXT, only the cases that have it in their names run, as in:\n"

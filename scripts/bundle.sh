@@ -38,8 +38,7 @@ cp examples/digits/digits.safetensors "$root/examples/"
 cp bench/card/*.{py,awk} "$root/bench/card/"
 cp bench/operations/{__init__,rows,pytorch_ops}.py "$root/bench/operations/"
 (cd bench && python3 -B -m card.plan "$root/plan")
-basename -s .c tests/conformance/cases/*.c >"$root/plan/groups"
-cat tests/conformance/cases/*.c | grep -o 'CASE([a-z]' | wc -l >"$root/plan/case_count"
+"$build/keel" check --list >"$root/plan/cases"
 
 tar -C "$work" -c keel-bundle | xz -T0 -6 >"$archive"
 glibc=$(objdump -T "${programs[@]}" "$root"/lib/*.so* | grep -o 'GLIBC_[0-9.]*' | sort -uV | tail -1)

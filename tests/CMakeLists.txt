@@ -15,6 +15,9 @@ if(KEEL_SANITIZE)
     LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt':print_suppressions=0
     VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
     VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
+elseif(KEEL_SANITIZE_THREADS)
+  # The drivers are not instrumented, so it cannot see how they order their own threads.
+  set(test_environment TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:ignore_noninstrumented_modules=1)
 elseif(KEEL_VALIDATION_LAYERS)
   set(test_environment
     VK_LAYER_PATH=${KEEL_VALIDATION_LAYERS} VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation)
@@ -44,8 +47,9 @@ endfunction()
 # Settings of KEEL_GPU_TEST. CARD behaves as a discrete one, in memory where a stray access or a
 # missed element shows. LEAST also has the specifications' lowest limits, and no optional feature.
 set(card software=0,unified=0,prompt=0,coherent=0,recycled=0,block_bytes=0)
-set(least "${card},group_size=128,shared_bytes=16384,inline_bytes=128,buffer_bytes=1073741824")
-string(APPEND least ",heap_bytes=1073741824,staging_bytes=65536,f64=0,f16=0,subgroups=0")
+set(least "${card},group_size=128,group_count=65535,shared_bytes=16384,inline_bytes=128")
+string(APPEND least ",buffer_bytes=1073741824,heap_bytes=1073741824,staging_bytes=65536")
+string(APPEND least ",f64=0,f16=0,subgroups=0")
 
 # One entry for each run of the suite, so that they share the cores and each skip is listed.
 keel_test_program(conformance)
@@ -82,8 +86,6 @@ target_compile_definitions(test_library PRIVATE
 if(KEEL_SANITIZE)
   keel_test(validation)
   target_link_libraries(test_validation PRIVATE vulkan ${CMAKE_DL_LIBS})
-else()
-  keel_test(host_memory) # it replaces malloc, as ASan does
 endif()
 
 add_executable(measure_accuracy measure_accuracy.c)
@@ -99,10 +101,15 @@ keel_test(arguments)
 keel_test(backend)
 keel_test(between_devices)
 keel_test(errors)
+keel_test(host)
 keel_test(ownership)
 keel_test(pool)
 keel_test(print)
+keel_test(random_programs)
 keel_test(selection)
+if(NOT KEEL_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  keel_test(sizes)
+endif()
 keel_test(threads)
 if(CMAKE_CROSSCOMPILING_EMULATOR)
   target_compile_definitions(test_threads PRIVATE EMULATED)
@@ -138,6 +145,7 @@ endfunction()
 if(KEEL_VULKAN AND KEEL_OPENCL)
   keel_test(gpu_drivers)
   keel_link_inside(test_gpu_drivers)
+  add_subdirectory(faults)
 endif()
 
 # Tools that see what software drivers forgive. Both only print what they find.

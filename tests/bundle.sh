@@ -16,11 +16,10 @@ outside=$(env -i /usr/bin/ldd bin/keel examples/{digits,generate,embed,classify}
 # A step that cannot start must not keep those after it from running.
 chmod -x bench/card_peak
 head -n 1 plan/small.jsonl | sed 's/"name": "[^"]*"/"name": "tiny"/; s/\[8192, 4096\]/[8]/' >plan/limits.jsonl
-echo fill >plan/groups
+grep -m 2 ^fill/ plan/cases >cases && mv cases plan/
 for list in large small swept; do : >"plan/$list.jsonl"; done
 if env -i PATH=/usr/bin:/bin HOME="$HOME" ./run report.md 60 >/dev/null 2>&1; then fail "a failed step went unreported"; fi
-for line in '^- vulkan:[0-9]*: [1-9][0-9]* cases passed and 0 failed' \
-    '^- opencl:[0-9]*: [1-9][0-9]* cases passed and 0 failed' \
+for line in '^- vulkan:[0-9]* in full: 2 of 2 cases passed' '^- opencl:[0-9]* in full: 2 of 2' \
     '^- the peak of arithmetic: failed' '^| tiny | .*s.* | .*s.* |$'; do
     grep -q -- "$line" report.md || fail "no line matches $line in: $(cat report.md)"
 done

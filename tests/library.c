@@ -32,6 +32,16 @@ TEST(only_keel_symbols_are_exported) {
         ck_assert_msg(strncmp(line, "keel_", 5) == 0, "exported: %.80s", line);
 }
 
+TEST(the_source_calls_nothing_that_ends_the_process) {
+    const char *calls =
+        "\\b(abort|exit|_exit|_Exit|quick_exit|assert|err|errx|raise|__builtin_trap) *\\(";
+    const char *program = SOURCE_FOLDER "/examples/common/command.c";
+    assert_contains(output_of(run_command("grep", "-E", calls, program), 0), "exit(");
+    output_of(run_command("grep", "-rnE", calls, SOURCE_FOLDER "/src", SOURCE_FOLDER "/shaders",
+                          INCLUDE_FOLDER),
+              1);
+}
+
 TEST(neither_loader_is_linked) {
     const char *needed = output_of(run_command("ldd", LIBRARY), 0);
     assert_contains(needed, "libc.so");
@@ -42,6 +52,7 @@ TEST_LOOP(a_program_may_leave_with_work_queued, 6) {
     const char *backend = test_backends[_i / 2], *how = _i % 2 ? "dlclose" : "return";
     if (!backend_available(backend)) return;
     /* With no cached kernels, PoCL is still compiling when the program leaves. */
+    setenv("XDG_CACHE_HOME", temporary_path("cache"), 1);
     setenv("POCL_CACHE_DIR", temporary_path("cache"), 1);
     ck_assert_str_eq(output_of(run_command("./leave_work_queued", LIBRARY, backend, how), 0), "");
 }

@@ -126,25 +126,6 @@ static FILE *create(const char *path) {
     return file;
 }
 
-/* A machine may have no such locale installed, so this compiles one. */
-static void use_a_decimal_comma(void) {
-    const char *characters = temporary_path("characters"), *source = temporary_path("source");
-    FILE *file = create(characters);
-    fputs("<code_set_name> ASCII\n<escape_char> /\nCHARMAP\n", file);
-    for (int c = 0; c < 128; c++) fprintf(file, "<U%04X> /x%02x\n", c, c);
-    fputs("END CHARMAP\n", file);
-    fclose(file);
-    file = create(source);
-    fputs("LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \".\"\ngrouping 3\nEND LC_NUMERIC\n",
-          file);
-    fclose(file);
-    /* Its status is a warning, about the categories that are left out. */
-    run_command("localedef", "-c", "-f", characters, "-i", source, temporary_path("comma"));
-    setenv("LOCPATH", temporary_path("."), 1);
-    ck_assert_ptr_nonnull(setlocale(LC_NUMERIC, "comma"));
-    ck_assert_str_eq(localeconv()->decimal_point, ",");
-}
-
 TEST(the_locale_does_not_matter) {
     use_a_decimal_comma();
     assert_text(keel_scalar_text(keel_f64(1234.5)), "1234.5");

@@ -91,6 +91,53 @@ TEST_ON_DEVICES(threads_read_the_same_tensor) {
     ck_assert_uint_eq(keel_device_get_stats(device).bytes_in_use, keel_tensor_byte_size(ones));
 }
 
+/* Every thread copies the weights to a device of its own choice, which others are using too. */
+static void *use_any_device(void *argument) {
+    static const char *const specs[] = {"cpu", "vulkan,cpu", "opencl,cpu"};
+    worker *self = argument;
+    pthread_barrier_wait(&start);
+    keel_device *device = keel_device_open(specs[self->number % COUNT(specs)]);
+    for (int round = 0; round < 3; round++) {
+        float corner = 0;
+        keel_tensor *copy = keel_to(self->shared, device);
+        const keel_status status = square(copy, self->number, &corner);
+        note(self, status, corner, (float)(self->number * SIZE));
+        keel_release(copy);
+    }
+    keel_device_release(device);
+    return NULL;
+}
+
+/* The weights are still pending, so the threads also race to compute them. */
+TEST_ON_CPU(threads_share_weights_across_devices) {
+    keel_tensor *ones = keel_neg(keel_full(device, KEEL_F32, KEEL_SHAPE(SIZE, SIZE), keel_f32(-1)));
+    run_workers(use_any_device, "any", ones);
+}
+
+/* The last to let go frees the tensors, their storage and the device, whichever thread that is. */
+static void *release_share(void *argument) {
+    worker *self = argument;
+    keel_tensor *view = keel_select(self->shared, 0, self->number);
+    pthread_barrier_wait(&start);
+    keel_release(self->shared);
+    float value = 0;
+    const keel_status status = keel_to_bytes(view, &value, sizeof value);
+    note(self, status, value, 1);
+    keel_release(view);
+    return NULL;
+}
+
+TEST_LOOP(threads_release_the_last_handles_in_any_order, 3) {
+    if (!backend_available(test_backends[_i])) return;
+    for (int round = 0; round < 5; round++) {
+        keel_device *device = open_device_or_fail(test_backends[_i], NULL);
+        keel_tensor *ones = keel_ones(device, KEEL_F32, KEEL_SHAPE(THREADS + 1));
+        keel_device_release(device);
+        for (int i = 1; i < THREADS; i++) keel_retain(ones);
+        run_workers(release_share, test_backends[_i], ones);
+    }
+}
+
 static void *fail_with_own_message(void *argument) {
     worker *self = argument;
     keel_fail(KEEL_ERROR_IO, "%d", self->number);

@@ -2,6 +2,7 @@
 #include "wordpiece.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <utf8proc.h>
 
@@ -67,6 +68,7 @@ char *wordpiece_normalize(const wordpiece *self, span text) {
     size_t length;
     FILE *out = open_memstream(&normal, &length);
     if (!out) return NULL;
+    errno = 0; /* which is all that tells of a write that found no memory */
     while (text.length > 0) {
         const int32_t character = text_take(&text);
         const bool alone = self->split_ideographs && is_ideograph(character);
@@ -77,7 +79,7 @@ char *wordpiece_normalize(const wordpiece *self, span text) {
             put_folded(self, out, character);
         if (alone) put(out, ' ');
     }
-    const bool failed = ferror(out);
+    const bool failed = errno == ENOMEM;
     if (fclose(out) == 0 && !failed) return normal;
     free(normal);
     return NULL;

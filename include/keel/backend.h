@@ -77,4 +77,12 @@ typedef struct keel_backend {
  * version, a missing slot or a name that is taken. Thread-safe. */
 KEEL_API keel_status keel_backend_register(const keel_backend *backend);
 
+/* A plug-in is a shared library that defines this function, which returns its vtable. */
+KEEL_API const keel_backend *keel_plugin(void);
+
+/* Opens the plug-in at `path` and registers its back end, for the life of the process. Returns the
+ * vtable, which the plug-in owns, or NULL; loading one twice returns it again. The plug-in's code
+ * runs with all the rights of the program. Thread-safe. */
+KEEL_API const keel_backend *keel_backend_load(const char *path);
+
 #endif

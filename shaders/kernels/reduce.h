@@ -90,14 +90,24 @@ FN Item fetch_pack(Context context, Index start, Index position) {
 }
 #endif
 
+#if LANE_FLOAT
+/* A GPU's division may be 2.5 ulp off. One correction makes the mean of equal numbers exact. */
+FN T quotient(T sum, T count) {
+    T rough = sum / count;
+    EXACT T rest = (sum - rough * count) - LANE(product_error)(rough, count);
+    return rest != ZERO && !isnan(rest) && !isinf(rest) ? rough + rest / count : rough;
+}
+#endif
+
 FN void emit(Context context, Index row, Index part, Item item) {
     Index at = locate_result(context, row) + part;
 #if SEARCH
     store_result(context, at, U64(item.position));
 #elif COUNTS_TAPS
-    write_result(context, at, item.value / counted_taps(context, window_of(context, row)));
+    write_result(context, at, quotient(item.value, counted_taps(context, window_of(context, row))));
 #elif LANE_FLOAT
-    write_result(context, at, args.divisor == ONE ? item.value : item.value / args.divisor);
+    write_result(context, at,
+                 args.divisor == ONE ? item.value : quotient(item.value, args.divisor));
 #else
     write_result(context, at, item.value);
 #endif

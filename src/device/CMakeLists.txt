@@ -1,4 +1,5 @@
-target_sources(keel PRIVATE device.c open.c pool.c registry.c select.c staging.c)
+target_sources(keel PRIVATE device.c open.c plugin.c pool.c registry.c select.c staging.c)
+target_link_libraries(keel PRIVATE ${CMAKE_DL_LIBS})
 
 add_subdirectory(cpu)
 if(KEEL_VULKAN OR KEEL_OPENCL)

@@ -95,14 +95,19 @@ bool registry_try_lock(void) { return pthread_mutex_trylock(&lock) == 0; }
 
 void registry_unlock(void) { pthread_mutex_unlock(&lock); }
 
-keel_status keel_backend_register(const keel_backend *backend) {
+keel_status registry_add(const keel_backend *backend, bool may_repeat) {
     registry_entry *entry = calloc(1, sizeof *entry);
     if (!entry) return FAIL_HOST_MEMORY();
-    registry_lock();
-    keel_status status = add(entry, backend);
+    const registry_entry *same = registry_lock();
+    while (same && same->backend != backend) same = same->next;
+    keel_status status = same && may_repeat ? KEEL_OK : add(entry, backend);
     registry_unlock();
-    if (status != KEEL_OK) free(entry);
-    return error_in("backend_register", status);
+    if (!entry->backend) free(entry);
+    return status;
+}
+
+keel_status keel_backend_register(const keel_backend *backend) {
+    return error_in("backend_register", registry_add(backend, false));
 }
 
 static void set_problem(registry_entry *entry, const char *problem) {

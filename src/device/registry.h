@@ -25,4 +25,7 @@ void registry_unlock(void);
 /* Lists the entry's devices, once: that loads its drivers, so it waits until someone asks. */
 keel_status registry_survey(registry_entry *entry);
 
+/* Takes the lock itself. With `may_repeat`, a vtable that is already there is no failure. */
+keel_status registry_add(const keel_backend *backend, bool may_repeat);
+
 #endif

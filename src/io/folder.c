@@ -37,7 +37,8 @@ static void consider(candidates *best, const char *name) {
 
 static keel_status choose(DIR *folder, candidates *best) {
     *best = (candidates){.rank = PATTERN_COUNT};
-    for (struct dirent *item; (item = readdir(folder));) consider(best, item->d_name);
+    for (struct dirent *item; errno = 0, (item = readdir(folder));) consider(best, item->d_name);
+    if (errno) return FAIL(KEEL_ERROR_IO, "%s", strerror(errno));
     if (best->rank == PATTERN_COUNT) {
         return FAIL(KEEL_ERROR_NOT_FOUND, "the folder holds no checkpoint: no model.safetensors, "
                                           "and no model.safetensors.index.json");

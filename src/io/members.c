@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "io/claims.h"
+#include "io/json_guard.h"
 #include <errno.h>
 #include <string.h>
 
@@ -34,12 +35,9 @@ keel_status members_value(members *json, json_t **value) {
     size_t flags =
         JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES;
     json_error_t error;
-    errno = 0;
-    *value = json_loadb(start, window, flags, &error);
+    TRY(json_guarded_load(start, window, flags, &error, value));
     json->position += (size_t)error.position;
     if (*value) return KEEL_OK;
-    /* Jansson reports some failed allocations as wrong syntax. */
-    if (errno == ENOMEM) return FAIL_HOST_MEMORY();
     bool too_large = window < left && (size_t)error.position >= window;
     return fail_syntax(json, too_large ? "a value is past the limit of 1 MiB" : error.text);
 }
@@ -99,12 +97,4 @@ bool members_write_string(FILE *stream, const char *text, size_t length) {
 bool members_write_key(FILE *stream, const char *key, bool first) {
     if (!first) fputc(',', stream);
     return members_write_string(stream, key, strlen(key)) && fputc(':', stream) != EOF;
-}
-
-keel_status members_compose(members_writer *write, const void *user, char **text, size_t *size) {
-    *text = NULL;
-    FILE *stream = open_memstream(text, size);
-    if (!stream) return FAIL_HOST_MEMORY();
-    bool written = write(stream, user) && !ferror(stream);
-    return fclose(stream) == 0 && written && *text ? KEEL_OK : FAIL_HOST_MEMORY();
 }

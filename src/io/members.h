@@ -3,8 +3,8 @@
 #ifndef KEEL_IO_MEMBERS_H
 #define KEEL_IO_MEMBERS_H
 
+#include "base/compose.h"
 #include <jansson.h>
-#include <keel/error.h>
 
 typedef struct members {
     const char *text; /* with a NUL after it */
@@ -42,9 +42,5 @@ bool members_write_string(FILE *stream, const char *text, size_t length);
 
 /* Writes `"key":`, after a comma unless it is the `first`. */
 bool members_write_key(FILE *stream, const char *key, bool first);
-
-/* Collects what `write` writes. The caller frees `text`, after a failure too. */
-typedef bool members_writer(FILE *stream, const void *user);
-keel_status members_compose(members_writer *write, const void *user, char **text, size_t *size);
 
 #endif

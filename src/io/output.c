@@ -21,7 +21,7 @@ typedef struct buffer {
 struct output {
     replacement target;
     pthread_t writer;
-    bool writer_runs; /* if it could not start, the caller writes */
+    bool writer_runs;
 
     pthread_mutex_t lock; /* for the next four */
     size_t submitted;     /* buffers so far; the caller fills the one after them */
@@ -71,12 +71,15 @@ static void *write_behind(void *argument) {
 }
 
 /* The writer takes no signals: not the host's, nor the SIGXFSZ that would end the process. */
-static void start_writer(output *file) {
+static keel_status start_writer(output *file) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    file->writer_runs = pthread_create(&file->writer, NULL, write_behind, file) == 0;
+    int failure = pthread_create(&file->writer, NULL, write_behind, file);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    file->writer_runs = !failure;
+    if (!failure) return KEEL_OK;
+    return FAIL(KEEL_ERROR_MEMORY, "too little memory, or too many threads, to start the writer");
 }
 
 static void finish_writer(output *file) {
@@ -98,8 +101,7 @@ keel_status output_open(const char *path, output **file) {
     TRY(replacement_open(&(*file)->target, path));
     (*file)->ring = calloc(BUFFERS, sizeof(buffer));
     if (!(*file)->ring) return FAIL_HOST_MEMORY();
-    start_writer(*file);
-    return KEEL_OK;
+    return start_writer(*file);
 }
 
 uint64_t output_position(const output *file) {
@@ -108,11 +110,7 @@ uint64_t output_position(const output *file) {
 
 keel_status output_seek(output *file, uint64_t position) {
     pthread_mutex_lock(&file->lock);
-    if (file->writer_runs) {
-        file->submitted++;
-    } else if (!file->failure) {
-        file->failure = write_buffer(file->target.descriptor, current(file));
-    }
+    file->submitted++;
     pthread_cond_signal(&file->changed);
     while (!file->failure && file->submitted - file->written >= BUFFERS) {
         pthread_cond_wait(&file->changed, &file->lock);

@@ -53,22 +53,24 @@ static bool write_header(FILE *json, const void *user) {
         *offset += entry.size;
     }
     fputc('}', json);
-    while (written && !ferror(json) && ftell(json) % PREFIX != 0) fputc(' ', json);
     return written;
 }
 
+/* Spaces after it align the data. */
 static keel_status put_header(output *file, const char *text, size_t size) {
-    TRY(check_header_size(size));
+    size_t padding = -size % PREFIX;
+    TRY(check_header_size(size + padding));
     uint8_t prefix[PREFIX];
-    store_little_endian(prefix, size, sizeof prefix);
+    store_little_endian(prefix, size + padding, sizeof prefix);
     TRY(output_write(file, prefix, sizeof prefix));
-    return output_write(file, text, size);
+    TRY(output_write(file, text, size));
+    return output_write(file, "       ", padding);
 }
 
 keel_status safetensors_write(saving *job) {
     char *text = NULL;
     size_t size = 0;
-    keel_status status = members_compose(write_header, job->header, &text, &size);
+    keel_status status = compose_text(write_header, job->header, &text, &size);
     if (status == KEEL_OK) status = put_header(job->file, text, size);
     free(text);
     TRY(status);

@@ -19,7 +19,10 @@ typedef struct index_state {
 } index_state;
 
 static bool leaves_folder(const char *name) {
-    return name[0] == '/' || strncmp(name, "../", 3) == 0 || strstr(name, "/../");
+    for (const char *part = name; *part; part += strcspn(part, "/"), part += *part == '/') {
+        if (strcspn(part, "/") == 2 && strncmp(part, "..", 2) == 0) return true;
+    }
+    return name[0] == '/';
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): once for each nested list */

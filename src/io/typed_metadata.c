@@ -68,10 +68,10 @@ static bool write_types(FILE *json, const void *header) {
 }
 
 /* Writes JSON inside a JSON string. */
-static bool write_quoted(FILE *json, members_writer *write, const void *user) {
+static bool write_quoted(FILE *json, text_writer *write, const void *user) {
     char *text = NULL;
     size_t size = 0;
-    bool written = members_compose(write, user, &text, &size) == KEEL_OK &&
+    bool written = compose_text(write, user, &text, &size) == KEEL_OK &&
                    members_write_string(json, text, size);
     free(text);
     return written;

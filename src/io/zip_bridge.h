@@ -37,7 +37,9 @@ static inline keel_status bridge_failure(zip_bridge *bridge, zip_error_t *error)
     if (status != KEEL_OK) return status;
     /* libzip sets no code after some failed allocations. */
     int code = zip_error_code_zip(error);
-    if (code == ZIP_ER_MEMORY || code == ZIP_ER_OK) return FAIL_HOST_MEMORY();
+    bool zlib_is_short =
+        code == ZIP_ER_ZLIB && zip_error_code_system(error) == -4; /* Z_MEM_ERROR */
+    if (code == ZIP_ER_MEMORY || code == ZIP_ER_OK || zlib_is_short) return FAIL_HOST_MEMORY();
     return FAIL(KEEL_ERROR_FORMAT, "the zip archive is damaged or unusable: %s",
                 zip_error_strerror(error));
 }

@@ -2,7 +2,9 @@
 
 #include "test.h"
 
+#include <locale.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,4 +37,24 @@ const char *output_of(command_result result, int expected) {
     ck_assert_msg(result.status == expected, "the exit status is %d, expected %d:\n%.3000s",
                   result.status, expected, result.output);
     return result.output;
+}
+
+void use_a_decimal_comma(void) {
+    const char *characters = temporary_path("characters"), *source = temporary_path("source");
+    FILE *file = fopen(characters, "w");
+    ck_assert_ptr_nonnull(file);
+    fputs("<code_set_name> ASCII\n<escape_char> /\nCHARMAP\n", file);
+    for (int c = 0; c < 128; c++) fprintf(file, "<U%04X> /x%02x\n", c, c);
+    fputs("END CHARMAP\n", file);
+    fclose(file);
+    file = fopen(source, "w");
+    ck_assert_ptr_nonnull(file);
+    fputs("LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \".\"\ngrouping 3\nEND LC_NUMERIC\n",
+          file);
+    fclose(file);
+    /* Its status is a warning, about the categories that are left out. */
+    run_command("localedef", "-c", "-f", characters, "-i", source, temporary_path("comma"));
+    setenv("LOCPATH", temporary_path("."), 1);
+    ck_assert_ptr_nonnull(setlocale(LC_NUMERIC, "comma"));
+    ck_assert_str_eq(localeconv()->decimal_point, ",");
 }

@@ -14,4 +14,7 @@ command_result run_arguments(const char *const *arguments);
 /* The output, which is shown if the exit status is not `expected`. */
 const char *output_of(command_result result, int expected);
 
+/* Compiles a locale whose numbers have one, since few systems have any, and sets it. */
+void use_a_decimal_comma(void);
+
 #endif

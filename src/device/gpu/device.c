@@ -23,7 +23,7 @@ static const gpu_tuning tunings[] = {
 gpu_limits gpu_default_limits(keel_device_type type) {
     return (gpu_limits){
         .kernel_group_size = INT64_MAX,
-        .group_count = 65535,
+        .group_count = 1 << 22, /* so that a dispatch has at most 2^30 invocations */
         .loop_trips = type == KEEL_DEVICE_SOFTWARE ? GPU_LOOP_LIMIT : INT32_MAX,
         .inline_bytes = INT64_MAX,
         .narrow_index = INT64_C(1) << 30, /* leaves room to step past the end */

@@ -52,9 +52,9 @@ static void pack_arguments(const kernel *k, packed_arguments *packed) {
 
 static keel_status compile(const kernel *k, bool arguments_inline, void **program) {
     char *text;
-    TRY(source_build(k, arguments_inline, &text));
+    keel_status status = source_build(k, arguments_inline, &text);
     gpu_source source = {text, k->key.group_size, k->key.needs};
-    keel_status status = k->gpu->driver->compile(k->gpu, &source, program);
+    if (status == KEEL_OK) status = k->gpu->driver->compile(k->gpu, &source, program);
     free(text);
     if (status != KEEL_OK) return FAIL(status, "compiling %s: %s", k->key.file, keel_last_error());
     k->gpu->compiles++;
@@ -101,8 +101,10 @@ keel_status kernel_run(kernel *k, int64_t groups, int64_t group_cost) {
     if (k->key.needs & NEEDS_F64 && !gpu->limits.f64) {
         return FAIL(KEEL_ERROR_UNSUPPORTED, "the device has no f64 arithmetic; cast to f32?");
     }
-    /* Some devices give f16 and f64 the same mode for subnormals, and f64 has only the default. */
-    if (k->key.needs & NEEDS_F64) k->key.needs &= ~(uint32_t)NEEDS_F16_CONVERSIONS;
+    /* Some devices give f16 and f64 one mode for subnormals, and f64 has only the default. Some
+     * compilers drop a conversion to f16 and back. */
+    if (k->key.needs & NEEDS_F64 || k->rounds_to_f16)
+        k->key.needs &= ~(uint32_t)NEEDS_F16_CONVERSIONS;
     kernel_reach(k, groups * k->key.group_size);
 
     packed_arguments packed = {0};

@@ -61,10 +61,6 @@ void kernel_use_lane(kernel *k, keel_dtype dtype) {
     if (dtype == KEEL_F64) k->key.needs |= NEEDS_F64;
 }
 
-void kernel_use_casts(kernel *k, keel_dtype dtype) {
-    if (dtype == KEEL_F16 && k->gpu->limits.f16) k->key.needs |= NEEDS_F16_CONVERSIONS;
-}
-
 int64_t kernel_use_subgroups(kernel *k) {
     const gpu_limits *limits = &k->gpu->limits;
     if (!limits->subgroups || limits->subgroup_size > k->key.group_size) return 0;
@@ -74,8 +70,8 @@ int64_t kernel_use_subgroups(kernel *k) {
 
 static void add_buffer(kernel *k, const char *name, void *buffer, view_trait view) {
     add_trait(k, (kernel_trait){name, TRAIT_VIEW, {.view = view}});
-    kernel_use_casts(k, view.dtype);
-    kernel_use_casts(k, view.read_as);
+    if (view.dtype == KEEL_F16 && k->gpu->limits.f16) k->key.needs |= NEEDS_F16_CONVERSIONS;
+    k->rounds_to_f16 |= view.read_as == KEEL_F16 && view.dtype != KEEL_F16;
     if (view.access == ACCESS_POSITIONS) return;
     if (k->buffer_count < GPU_MAX_BUFFERS) {
         k->buffers[k->buffer_count++] = buffer;

@@ -66,7 +66,8 @@ typedef struct kernel {
      */
     void (*generate)(FILE *source, const keel_launch *launch);
     kernel_key key;
-    bool overflowed; /* a planner went past the limits above */
+    bool rounds_to_f16; /* a value on its way, and not only for storing it */
+    bool overflowed;    /* a planner went past the limits above */
     int buffer_count;
     void *buffers[GPU_MAX_BUFFERS];
     int value_count;
@@ -84,9 +85,6 @@ void kernel_define(kernel *k, const char *name, int64_t value);
 void kernel_line(kernel *k, const char *line);
 void kernel_depend(kernel *k, int64_t value);
 void kernel_use_lane(kernel *k, keel_dtype dtype);
-
-/* Says that the kernel casts to or from `dtype`. Views do so themselves. */
-void kernel_use_casts(kernel *k, keel_dtype dtype);
 
 /* Gives the kernel SUBGROUP_SIZE, if the device has subgroups that fit its workgroup. Returns it.
  */

@@ -2,7 +2,6 @@
 
 #define VECTOR_ROWS 4   /* up to here, reading b once for each row beats padding a tile */
 #define TEAMS_ABREAST 8 /* of 16 bytes each: a line of the cache */
-#define FEW_TRIPS 32    /* cost a team's member less than another launch would */
 #define SPLIT_UNIT 256
 #define LONGEST_SPLIT 16384 /* a tile takes under two loop trips for each element */
 
@@ -107,6 +106,7 @@ axis_split split_depth(const gpu_device *gpu, const product *p) {
     int64_t wanted = gpu->tuning.busy_groups / group_count(p);
     if (p->form != FORM_VECTOR) return split_axis(p->depth, wanted, SPLIT_UNIT, LONGEST_SPLIT);
     /* The vector form waits for memory, which takes more workgroups to hide. */
-    int64_t unit = greatest(FEW_TRIPS * p->team * (p->b_along_depth ? p->pack : 1), SPLIT_UNIT);
+    int64_t few_trips = 4 * gpu->tuning.member_length; /* cost less than another launch would */
+    int64_t unit = greatest(few_trips * p->team * (p->b_along_depth ? p->pack : 1), SPLIT_UNIT);
     return split_axis(p->depth, 2 * wanted, unit, greatest(unit, LONGEST_SPLIT));
 }

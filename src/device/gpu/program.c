@@ -110,7 +110,8 @@ void kernel_program(kernel *k, const keel_launch *launch) {
         kernel_depend(k, step->opcode << 16 | step->dtype << 8 | step_mode(launch, step));
         kernel_depend(k, (uint32_t)(step->args[0] << 16 | step->args[1] << 8 | step->args[2]));
         if (step->opcode == KEEL_OP_CONSTANT) constants[constant_count++] = step->bits;
-        kernel_use_casts(k, step->dtype);
+        k->rounds_to_f16 |= step->dtype == KEEL_F16 && step->opcode != KEEL_OP_CONSTANT &&
+                            i < launch->with.map.step_count - 1;
         if (is_formula(step)) kernel_use_lane(k, value_dtype(launch, step->args[0]));
     }
     if (constant_count) kernel_bits(k, "constants", constants, constant_count);

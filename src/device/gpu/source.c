@@ -1,7 +1,7 @@
 /* Puts a kernel's text together, in the order that shaders/kernels/common.h gives. */
 #include "device/gpu/source.h"
 
-#include <stdlib.h>
+#include "base/compose.h"
 
 #define INCLUDE "\n#include \""
 #define DIGITS "0123456789"
@@ -125,7 +125,14 @@ static void write_needs(FILE *out, uint32_t needs, const gpu_limits *limits) {
             needs & NEEDS_SUBGROUPS ? limits->subgroup_size : 0);
 }
 
-static void write_source(FILE *out, const kernel *k, bool arguments_inline) {
+typedef struct request {
+    const kernel *kernel;
+    bool arguments_inline;
+} request;
+
+static bool write_source(FILE *out, const void *user) {
+    const request *wanted = user;
+    const kernel *k = wanted->kernel;
     const kernel_key *key = &k->key;
     fputs(k->gpu->driver->header, out);
     fprintf(out, "#define GROUP_SIZE %u\n#define OUTER_RANK %d\n", key->group_size,
@@ -133,7 +140,7 @@ static void write_source(FILE *out, const kernel *k, bool arguments_inline) {
     fprintf(out, "#define Index %s\n#define PACK %u\n", key->wide ? "u64" : "u32", key->pack);
     write_needs(out, key->needs, &k->gpu->limits);
     fprintf(out, "#define BUFFER_COUNT %d\n#define ARGUMENTS_INLINE %d\n", k->buffer_count,
-            arguments_inline);
+            wanted->arguments_inline);
     write_arguments(out, key);
     include(out, k->gpu->driver->prelude);
     include(out, "math/format.h");
@@ -143,15 +150,10 @@ static void write_source(FILE *out, const kernel *k, bool arguments_inline) {
     write_traits(out, key);
     if (k->generate) k->generate(out, k->launch);
     include(out, key->file);
+    return true;
 }
 
 keel_status source_build(const kernel *k, bool arguments_inline, char **text) {
     size_t length;
-    FILE *out = open_memstream(text, &length);
-    if (!out) return FAIL_HOST_MEMORY();
-    write_source(out, k, arguments_inline);
-    bool failed = ferror(out);
-    if (fclose(out) == 0 && !failed && *text) return KEEL_OK;
-    free(*text);
-    return FAIL_HOST_MEMORY();
+    return compose_text(write_source, &(request){k, arguments_inline}, text, &length);
 }

@@ -12,7 +12,7 @@ typedef struct shader_file {
 /* Made by the build; the last has no path. */
 extern const shader_file shader_files[];
 
-/* The caller frees `text`. */
+/* The caller frees `text`, after a failure too. */
 keel_status source_build(const kernel *k, bool arguments_inline, char **text);
 
 #endif

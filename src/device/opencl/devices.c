@@ -16,16 +16,30 @@ typedef struct candidate {
 
 static candidate candidates[GPU_MAX_DEVICES];
 
+/* The latest of the failures that say nothing of the device. Keel lists and opens one at a time. */
+static cl_int shortage;
+
+static bool succeeded(cl_int result) {
+    if (result == CL_OUT_OF_HOST_MEMORY || result == CL_OUT_OF_RESOURCES) shortage = result;
+    return result == CL_SUCCESS;
+}
+
+static keel_status take_shortage(void) {
+    cl_int result = shortage;
+    shortage = CL_SUCCESS;
+    return opencl_check(result, "a query of the devices");
+}
+
 /* An integer of any size, on a little-endian host; 0 if the driver does not say. */
 static int64_t query(cl_device_id device, cl_device_info name) {
     uint64_t value = 0;
-    return cl.GetDeviceInfo(device, name, sizeof value, &value, NULL) == CL_SUCCESS
+    return succeeded(cl.GetDeviceInfo(device, name, sizeof value, &value, NULL))
                ? gpu_reported(value)
                : 0;
 }
 
 static void query_text(cl_device_id device, cl_device_info name, char *text, size_t size) {
-    if (cl.GetDeviceInfo(device, name, size, text, NULL) != CL_SUCCESS)
+    if (!succeeded(cl.GetDeviceInfo(device, name, size, text, NULL)))
         (void)snprintf(text, size, "unknown");
 }
 
@@ -55,7 +69,7 @@ static const char *find_missing(cl_device_id device) {
 
 static gpu_limits read_limits(cl_device_id device, keel_device_type type) {
     size_t sizes[MAX_DIMENSIONS] = {1};
-    (void)cl.GetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes, sizes, NULL);
+    succeeded(cl.GetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes, sizes, NULL));
     gpu_limits limits = gpu_default_limits(type);
     limits.group_size = greatest(least(query(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), sizes[0]), 1);
     limits.shared_bytes = query(device, CL_DEVICE_LOCAL_MEM_SIZE);
@@ -93,14 +107,15 @@ keel_status opencl_list(keel_device_info *infos, int capacity, int *count) {
     for (cl_uint p = 0; p < least(platform_count, MAX_PLATFORMS); p++) {
         cl_device_id handles[GPU_MAX_DEVICES];
         cl_uint found;
-        if (cl.GetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, GPU_MAX_DEVICES, handles, &found) !=
-            CL_SUCCESS)
+        if (!succeeded(cl.GetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, GPU_MAX_DEVICES, handles,
+                                       &found)))
             continue;
         for (cl_uint i = 0; i < found && total < room; i++, total++) {
             candidates[total] = (candidate){.platform = platforms[p], .handle = handles[i]};
             describe(&candidates[total], &infos[total]);
         }
     }
+    TRY(take_shortage());
     *count = (int)total;
     return total ? KEEL_OK : FAIL(KEEL_ERROR_DEVICE, "the installed OpenCL drivers find no device");
 }
@@ -116,6 +131,7 @@ keel_status opencl_create_device(opencl_context *context, int index, const gpu_d
              versions[0], versions[1]);
     context->rounds_division =
         query(chosen->handle, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    TRY(take_shortage());
 
     cl_int result;
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,

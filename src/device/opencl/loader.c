@@ -20,6 +20,7 @@ keel_status opencl_check(cl_int result, const char *call) {
 
 /* The library is never released: drivers do not all survive being unloaded. */
 keel_status opencl_load(void) {
+    if (cl.WaitForEvents) return KEEL_OK;
     void *library = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         return FAIL(KEEL_ERROR_DEVICE, "no OpenCL loader (%s); install ocl-icd-libopencl1",

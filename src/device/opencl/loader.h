@@ -29,7 +29,7 @@ typedef struct opencl_functions {
 /* Set by opencl_load, and constant after it. */
 extern opencl_functions cl;
 
-/* Called once, before anything else. */
+/* Called before anything else, and again if listing the devices ran short of memory. */
 keel_status opencl_load(void);
 
 /* A result as a status, with a message that names `call`. */

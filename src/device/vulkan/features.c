@@ -125,6 +125,7 @@ keel_status vulkan_examine(VkPhysicalDevice device, gpu_limits *limits, const ch
     const VkPhysicalDeviceLimits *allows = &is.properties.limits;
     limits->group_size =
         least(allows->maxComputeWorkGroupInvocations, allows->maxComputeWorkGroupSize[0]);
+    limits->group_count = least(allows->maxComputeWorkGroupCount[0], limits->group_count);
     limits->shared_bytes = allows->maxComputeSharedMemorySize;
     limits->inline_bytes = least(allows->maxPushConstantsSize, MAX_PUSH_BYTES);
     limits->buffer_bytes = gpu_reported(is11.maxMemoryAllocationSize);

@@ -124,8 +124,6 @@ bool vulkan_idle(void *opaque) {
 /* The command buffer to record into. */
 static keel_status record(vulkan_context *context, VkCommandBuffer *commands) {
     TRY(check_alive(context));
-    if (context->gpu.trace && context->commands - context->commands_traced >= GPU_TRACED_COMMANDS)
-        TRY(vulkan_sync(context));
     vulkan_batch *batch = next_batch(context);
     if (!context->recording) {
         /* One slot is spared, so that the last batch to finish can still be looked up. */
@@ -155,6 +153,8 @@ static void begin_command(vulkan_context *context, VkCommandBuffer commands) {
 
 static keel_status end_command(vulkan_context *context, VkCommandBuffer commands, int64_t cost) {
     vulkan_stamp(context, commands, true);
+    if (context->gpu.trace && context->commands - context->commands_traced >= GPU_TRACED_COMMANDS)
+        return vulkan_sync(context); /* the next needs a place */
     return gpu_queued(&context->gpu, cost) ? vulkan_submit(context) : KEEL_OK;
 }
 

@@ -143,7 +143,7 @@ static void special_constants_reach_the_kernel(trial *t) {
 
 /* Fused or contracted, a * b + c would keep bits that each step must round away. */
 static void each_step_of_a_chain_is_rounded(trial *t) {
-    static const keel_dtype dtypes[] = {KEEL_BF16, KEEL_F32};
+    static const keel_dtype dtypes[] = {KEEL_BF16, KEEL_F16, KEEL_F32};
     for (int i = 0; i < COUNT(dtypes); i++) {
         const array a = random_array(t, dtypes[i], KEEL_SHAPE(500));
         const array b = random_array(t, a.dtype, a.shape), c = zero_array(t, a.dtype, a.shape);

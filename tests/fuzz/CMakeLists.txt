@@ -1,0 +1,21 @@
+# Each target is a CTest entry that runs for KEEL_FUZZ_SECONDS, and keeps what it learns in corpus/.
+add_executable(fuzz_seeds seeds.c)
+target_link_libraries(fuzz_seeds PRIVATE keel)
+add_test(NAME fuzz_seeds COMMAND fuzz_seeds)
+set_tests_properties(fuzz_seeds PROPERTIES FIXTURES_SETUP seeds)
+
+foreach(name safetensors index npy npz gguf device_spec scalar_text)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.c)
+    add_executable(fuzz_${name} ${name}.c)
+  else()
+    add_executable(fuzz_${name} file.c)
+    target_compile_definitions(fuzz_${name} PRIVATE EXTENSION="${name}")
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE keel)
+  set_target_properties(fuzz_${name} PROPERTIES C_VISIBILITY_PRESET default)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/corpus/${name})
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} corpus/${name} seeds/${name}
+    -max_total_time=${KEEL_FUZZ_SECONDS} -max_len=2048 -timeout=10 -artifact_prefix=${name}-)
+  set_tests_properties(fuzz_${name} PROPERTIES FIXTURES_REQUIRED seeds TIMEOUT 0)
+endforeach()
