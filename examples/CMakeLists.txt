@@ -39,3 +39,21 @@ target_link_libraries(embed PRIVATE example_embedding)
 
 add_executable(classify classify/main.c)
 target_link_libraries(classify PRIVATE example_vision)
+
+add_library(toy MODULE plugin/toy.c)
+target_link_libraries(toy PRIVATE keel)
+set_target_properties(toy PROPERTIES PREFIX "")
+
+# Builds interop/NAME.c into interop_NAME, and links any further libraries.
+function(keel_interop NAME)
+  add_executable(interop_${NAME} interop/${NAME}.c)
+  target_link_libraries(interop_${NAME} PRIVATE keel ${ARGN})
+endfunction()
+
+keel_interop(host)
+if(KEEL_VULKAN)
+  keel_interop(vulkan vulkan)
+endif()
+if(KEEL_OPENCL)
+  keel_interop(opencl OpenCL)
+endif()

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034  # ./dev sources this file, and uses its variables.
 # What ./dev needs from the machine: system packages, Python tools and a configured build folder.
 
-library_packages=(libjansson-dev libzip-dev libxxhash-dev libpcre2-dev libutf8proc-dev
+library_packages=(libdlpack-dev libjansson-dev libzip-dev libxxhash-dev libpcre2-dev libutf8proc-dev
     libstb-dev libexif-dev)
 build_packages=(gcc g++ cmake ninja-build pkg-config libvulkan-dev libshaderc-dev glslang-dev
     spirv-tools ocl-icd-opencl-dev "${library_packages[@]}")
@@ -106,7 +106,8 @@ configure_newer() {
 # configure FOLDER [OPTION...]. The variables are defaults for a new folder: one that exists keeps
 # its generator and launcher.
 configure() {
-    local options=("${@:2}")
+    local options=(-DKEEL_EXAMPLES=ON "${@:2}")
+    [[ $1 == build ]] || options+=(-DKEEL_INSTALL=OFF)
     [[ ${CI:-} != true ]] || options+=(-DKEEL_WERROR=ON)
     CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} \
         CMAKE_C_COMPILER_LAUNCHER=${CMAKE_C_COMPILER_LAUNCHER-$(command -v ccache || true)} \

@@ -1,12 +1,13 @@
 #include "command.h"
 
 #include <errno.h>
+#include <keel/backend.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-enum { OPTION_DEVICE = 256, OPTION_THREADS, OPTION_STRICT };
+enum { OPTION_DEVICE = 256, OPTION_THREADS, OPTION_STRICT, OPTION_PLUGIN };
 
 static const struct argp_option device_options[] = {
     {"device", OPTION_DEVICE, "SPEC", 0,
@@ -16,6 +17,7 @@ static const struct argp_option device_options[] = {
     {"threads", OPTION_THREADS, "N", 0, "Threads for work on the CPU (default: one per core)", 0},
     {"strict", OPTION_STRICT, NULL, 0, "Fail rather than run on the CPU what the device declines",
      0},
+    {"plugin", OPTION_PLUGIN, "PATH", 0, "Load a back end from this shared library, and use it", 0},
     {0}};
 
 static error_t parse_device_option(int key, char *value, struct argp_state *state) {
@@ -26,6 +28,12 @@ static error_t parse_device_option(int key, char *value, struct argp_state *stat
         choice->options.threads = command_number(state, "--threads", value, 1);
         break;
     case OPTION_STRICT: choice->options.strict = true; break;
+    case OPTION_PLUGIN: {
+        const keel_backend *backend = keel_backend_load(value);
+        if (!backend) exit(command_finish(KEEL_ERROR_DEVICE));
+        if (!choice->spec) choice->spec = backend->name;
+        break;
+    }
     default: return ARGP_ERR_UNKNOWN;
     }
     return 0;

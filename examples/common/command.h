@@ -5,7 +5,8 @@
 #include <argp.h>
 #include <keel/keel.h>
 
-/* What --device, --threads and --strict ask for: the arguments of keel_device_open_with. */
+/* What --device, --threads, --strict and --plugin ask for: the arguments of keel_device_open_with.
+ */
 typedef struct device_choice {
     const char *spec;
     keel_device_options options;

@@ -1,5 +1,6 @@
 /* Keel: tensors on the CPU, on Vulkan and on OpenCL. Programs include this header alone; the
- * headers that it lists are the reference manual. Back ends include <keel/backend.h>. */
+ * headers that it lists are the reference manual. Back ends include <keel/backend.h>, and
+ * <keel/dlpack.h>, <keel/vulkan.h> and <keel/opencl.h> share tensors with other libraries. */
 #ifndef KEEL_KEEL_H
 #define KEEL_KEEL_H
 
@@ -23,5 +24,6 @@
 #include <keel/stream.h>
 #include <keel/tensor.h>
 #include <keel/view.h>
+#include <keel/wrap.h>
 
 #endif

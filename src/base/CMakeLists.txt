@@ -1,4 +1,2 @@
-pkg_check_modules(BASE_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL jansson libxxhash)
-target_link_libraries(keel PRIVATE PkgConfig::BASE_LIBRARIES)
 target_sources(keel PRIVATE compose.c dtype.c error.c fork.c shape.c trace.c view.c)
 target_sources(keel PRIVATE scalar.c scalar_parse.c scalar_text.c)

@@ -8,16 +8,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-keel_status device_create(const keel_backend *backend, int index, const keel_device_info *info,
+keel_status device_create(const keel_backend *backend, void *context, const keel_device_info *info,
                           const keel_device_options *options, keel_device **device) {
     keel_device *self = calloc(1, sizeof *self);
-    if (!self) return FAIL_HOST_MEMORY();
-    keel_status status = backend->host_memory ? trace_open_track(info, &self->track) : KEEL_OK;
-    if (status == KEEL_OK) status = backend->open(index, options, &self->context);
+    keel_status status = self ? KEEL_OK : FAIL_HOST_MEMORY();
+    if (self && backend->host_memory) status = trace_open_track(info, &self->track);
     if (status != KEEL_OK) {
+        backend->close(context);
         free(self);
         return status;
     }
+    self->context = context;
     self->backend = backend;
     self->info = *info;
     self->options = *options;
@@ -190,11 +191,15 @@ keel_status device_launch(keel_device *device, const keel_launch *launch) {
     return call.status;
 }
 
+keel_status device_call(keel_device *device, keel_status (*function)(void *context)) {
+    slot_call call = {.device = device};
+    while (attempt(&call)) call.status = function(device->context);
+    return call.status;
+}
+
 keel_status keel_device_sync(keel_device *device) {
     if (!device) return FAIL(KEEL_ERROR_ARGUMENT, "device_sync: the device is NULL");
-    slot_call call = {.device = device};
-    while (attempt(&call)) call.status = device->backend->sync(device->context);
-    return call.status;
+    return device_call(device, device->backend->sync);
 }
 
 bool device_is_idle(keel_device *device) {

@@ -13,6 +13,7 @@ struct keel_device {
     void *context;
     keel_device_info info;
     keel_device_options options;
+    bool is_adopted; /* it works on handles of the program's own */
     unsigned fork_generation;
     int track; /* in the trace, of a device whose calls are finished when they return; else 0 */
 
@@ -29,10 +30,20 @@ struct keel_device {
     atomic_uint_least64_t launches, copies_on_write, fallbacks;
 };
 
-/* Opens device `index` of `backend`, with one reference. */
-keel_status device_create(const keel_backend *backend, int index, const keel_device_info *info,
+/* A device with one reference, on a context of `backend`, which it closes even if it fails. */
+keel_status device_create(const keel_backend *backend, void *context, const keel_device_info *info,
                           const keel_device_options *options, keel_device **device);
 void device_destroy(keel_device *device);
+
+/* Opens a context on a program's own handles, and describes its device in all but the id. */
+typedef keel_status device_adopter(const void *handles, keel_device_info *info, void **context);
+
+/* Returns a new device, as keel_device_open_with does. */
+keel_device *device_adopt(const keel_backend *backend, device_adopter *adopt, const void *handles,
+                          const keel_device_options *options);
+
+/* Calls a function of the back end as if it were a slot. */
+keel_status device_call(keel_device *device, keel_status (*function)(void *context));
 
 /* Fails if the device is lost, or belongs to the process that this one was forked from. */
 keel_status device_check(const keel_device *device);

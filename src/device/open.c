@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "device/device.h"
 #include "device/select.h"
+#include <stdio.h>
 #include <string.h>
 
 enum { MAX_THREADS = 1024 };
@@ -30,7 +31,10 @@ static void finish_software_devices(void *unused) {
     (void)unused;
     if (!registry_try_lock()) return;
     for (keel_device *device = open_devices; device; device = device->next) {
-        if (device->info.type != KEEL_DEVICE_SOFTWARE || device_check(device) != KEEL_OK) continue;
+        /* The queue of an adopted device may be in another thread's hands. */
+        if (device->info.type != KEEL_DEVICE_SOFTWARE || device->is_adopted ||
+            device_check(device) != KEEL_OK)
+            continue;
         if (pthread_mutex_trylock(&device->lock) != 0) continue;
         (void)device->backend->sync(device->context);
         pthread_mutex_unlock(&device->lock);
@@ -61,6 +65,14 @@ typedef struct request {
     keel_device *device;
 } request;
 
+static keel_status add_device(request *self, const keel_backend *backend, void *context,
+                              const keel_device_info *info) {
+    TRY(device_create(backend, context, info, &self->options, &self->device));
+    self->device->next = open_devices;
+    open_devices = self->device;
+    return KEEL_OK;
+}
+
 static keel_status open_candidate(void *user, const registry_entry *entry, int index) {
     request *self = user;
     const keel_device_info *info = &entry->infos[index];
@@ -76,23 +88,40 @@ static keel_status open_candidate(void *user, const registry_entry *entry, int i
         self->device = keel_device_retain(device);
         return KEEL_OK;
     }
-    TRY(device_create(entry->backend, index, info, &self->options, &self->device));
-    self->device->next = open_devices;
-    open_devices = self->device;
-    return KEEL_OK;
+    void *context = NULL;
+    TRY(entry->backend->open(index, &self->options, &context));
+    return add_device(self, entry->backend, context, info);
+}
+
+static keel_status begin_request(const keel_device_options *options, request *self) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    *self = (request){.options = options ? *options : (keel_device_options){0}};
+    if (self->options.threads >= 0 && self->options.threads <= MAX_THREADS) return KEEL_OK;
+    return FAIL(KEEL_ERROR_ARGUMENT, "device_open: %d threads is outside 0 to %d",
+                self->options.threads, MAX_THREADS);
 }
 
 keel_device *keel_device_open_with(const char *spec, const keel_device_options *options) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
-
-    request self = {.options = options ? *options : (keel_device_options){0}};
-    if (self.options.threads < 0 || self.options.threads > MAX_THREADS) {
-        keel_fail(KEEL_ERROR_ARGUMENT, "device_open: %d threads is outside 0 to %d",
-                  self.options.threads, MAX_THREADS);
-        return NULL;
-    }
+    request self;
+    if (begin_request(options, &self) != KEEL_OK) return NULL;
     return select_device(spec, open_candidate, &self) == KEEL_OK ? self.device : NULL;
+}
+
+keel_device *device_adopt(const keel_backend *backend, device_adopter *adopt, const void *handles,
+                          const keel_device_options *options) {
+    static unsigned adopted; /* under the registry's lock */
+    request self;
+    if (begin_request(options, &self) != KEEL_OK) return NULL;
+    keel_device_info info = {0};
+    void *context = NULL;
+    registry_lock();
+    snprintf(info.id, sizeof info.id, "%s:own%u", backend->name, adopted++);
+    keel_status status = adopt(handles, &info, &context);
+    if (status == KEEL_OK) status = add_device(&self, backend, context, &info);
+    if (status == KEEL_OK) self.device->is_adopted = true;
+    registry_unlock();
+    return error_in(info.id, status) == KEEL_OK ? self.device : NULL;
 }
 
 keel_device *keel_device_open(const char *spec) { return keel_device_open_with(spec, NULL); }

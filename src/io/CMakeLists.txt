@@ -1,6 +1,3 @@
-pkg_check_modules(FILE_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL jansson libxxhash libzip)
-target_link_libraries(keel PRIVATE PkgConfig::FILE_LIBRARIES)
-
 # Dicts, then what all formats share, then the formats.
 target_sources(keel PRIVATE closest.c dict.c metadata.c table.c)
 target_sources(keel PRIVATE

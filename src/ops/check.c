@@ -155,3 +155,14 @@ keel_status check_scalar(const char *op, keel_scalar given, keel_dtype dtype, ke
                 "%s: the constant %s does not fit %s; convert the tensor with keel_cast", op,
                 keel_scalar_text(given).text, keel_dtype_name(dtype));
 }
+
+keel_status check_bytes(const char *op, keel_dtype dtype, keel_shape shape, const void *bytes,
+                        size_t size) {
+    TRY(error_in(op, shape_check_bytes(shape, dtype)));
+    size_t needed = (size_t)keel_shape_length(shape) * dtype_size(dtype);
+    if (size != needed) {
+        return FAIL(KEEL_ERROR_SHAPE, "%s: %s%s is %zu bytes, but %zu were given", op,
+                    keel_dtype_name(dtype), keel_shape_text(shape).text, needed, size);
+    }
+    return bytes || size == 0 ? KEEL_OK : FAIL(KEEL_ERROR_ARGUMENT, "%s: the bytes are NULL", op);
+}

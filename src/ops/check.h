@@ -21,6 +21,10 @@ keel_status check_present(const char *op, const keel_tensor *x);
 /* Nor a constant. */
 keel_status check_tensor(const char *op, const keel_tensor *x);
 
+/* `size` is that of a tensor of this dtype and shape, and there are `bytes` unless it is 0. */
+keel_status check_bytes(const char *op, keel_dtype dtype, keel_shape shape, const void *bytes,
+                        size_t size);
+
 /* Tensors, all on one device. Those after the first `required` may be NULL. */
 keel_status check_operands(const char *op, operands all, int required);
 

@@ -50,7 +50,8 @@ keel_tensor *keel_cast(const keel_tensor *tensor, keel_dtype dtype) {
 /* Gives the tensor storage of its own, with one element for each position. */
 static keel_status make_exclusive(keel_tensor *tensor) {
     if (atomic_load(&tensor->storage->references) > 1) scope_compute_readers(tensor->storage);
-    if (atomic_load(&tensor->storage->references) == 1 && !view_repeats(&tensor->view))
+    if (atomic_load(&tensor->storage->references) == 1 && !tensor->storage->is_read_only &&
+        !view_repeats(&tensor->view))
         return KEEL_OK;
     keel_device *device = tensor->storage->device;
     keel_scope scope = keel_scope_begin();

@@ -79,7 +79,7 @@ static keel_status check_indices(const char *op, const keel_tensor *indices,
         return FAIL(KEEL_ERROR_DTYPE, "%s: indices are integers, not %s", op,
                     tensor_text(indices).text);
     }
-    int64_t known = indices->storage->index_limit;
+    int64_t known = storage_index_limit(indices->storage);
     if (known > 0 && known <= indexed->view.dims[axis]) return KEEL_OK;
     enum { FEW = 512 };
     bounds limits = {op, indexed, axis, indices->view.dtype};
@@ -102,7 +102,7 @@ static keel_tensor *gather(const char *op, const keel_tensor *x, int axis, keel_
         .inputs = {rest, positions},
         .with.gather = {.stride = x->view.strides[axis], .limit = x->view.dims[axis]},
     };
-    if (result->status == KEEL_OK) result->storage->index_limit = x->storage->index_limit;
+    if (result->status == KEEL_OK) result->storage->index_limit = storage_index_limit(x->storage);
     return launch_into(op, result, &launch);
 }
 

@@ -152,5 +152,7 @@ keel_tensor *map_run(map *self) {
     keel_tensor *result = tensor_new(self->recipe.op, self->device, dtype, self->shape);
     if (result->status != KEEL_OK) return result;
     bool may_wait = map_may_wait(self->device, view_length(&result->view));
+    for (int i = 0; may_wait && i < self->recipe.launch.input_count; i++)
+        may_wait = !self->recipe.sources[i] || !self->recipe.sources[i]->is_shared;
     return tensor_settle(result, finish(self, &result->view, may_wait ? result->storage : NULL));
 }

@@ -64,17 +64,6 @@ keel_tensor *keel_from_stream(keel_device *device, keel_dtype dtype, keel_shape 
     return from_stream("from_stream", device, dtype, shape, read, user);
 }
 
-static keel_status check_bytes(const char *op, keel_dtype dtype, keel_shape shape,
-                               const void *bytes, size_t size) {
-    TRY(error_in(op, shape_check_bytes(shape, dtype)));
-    size_t needed = (size_t)keel_shape_length(shape) * dtype_size(dtype);
-    if (size != needed) {
-        return FAIL(KEEL_ERROR_SHAPE, "%s: %s%s is %zu bytes, but %zu were given", op,
-                    keel_dtype_name(dtype), keel_shape_text(shape).text, needed, size);
-    }
-    return bytes || size == 0 ? KEEL_OK : FAIL(KEEL_ERROR_ARGUMENT, "%s: the bytes are NULL", op);
-}
-
 static keel_status read_memory(void *cursor, void *bytes, size_t size) {
     const char **next = cursor;
     memcpy(bytes, *next, size);

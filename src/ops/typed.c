@@ -38,7 +38,7 @@ keel_tensor *keel_bitcast(const keel_tensor *tensor, keel_dtype dtype) {
     keel_view view = tensor->view;
     view.dtype = dtype;
     /* The storage may be known to hold valid indices, which must not turn negative unseen. */
-    int64_t limit = tensor->storage->index_limit;
+    int64_t limit = storage_index_limit(tensor->storage);
     if (!dtype_is_float(dtype) && limit > 0 && (u64)limit - 1 > keel_dtype_max(dtype).bits) {
         return copy_of_view(op, tensor->storage->device, &view, dtype, KEEL_CAST_DEFAULT);
     }

@@ -11,6 +11,9 @@ typedef struct storage {
     /* For memory that is not the device's own, such as a mapped file's: called at the end. */
     void (*give_back)(void *lender);
     void *lender;
+    bool is_read_only;
+    /* Another library may change it between calls, so no op may put off reading it. */
+    atomic_bool is_shared;
     keel_device *device;
     pool_block *block; /* NULL for no bytes */
 
@@ -21,6 +24,10 @@ typedef struct storage {
     recipe *_Atomic pending; /* see recipe.h */
     pthread_mutex_t lock;    /* guards that recipe */
 } storage;
+
+static inline int64_t storage_index_limit(const storage *self) {
+    return self->is_shared ? 0 : self->index_limit;
+}
 
 /* `size` bytes with any content, and one reference. */
 keel_status storage_create(keel_device *device, size_t size, storage **result);

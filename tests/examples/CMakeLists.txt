@@ -18,3 +18,14 @@ keel_test_run(digits digits)
 set_tests_properties(digits PROPERTIES
   PASS_REGULAR_EXPRESSION "device: .*predicted .*350 of 360 held-out digits are right"
   FAIL_REGULAR_EXPRESSION "Validation (Error|Warning);Sanitizer;runtime error")
+
+foreach(name host vulkan opencl)
+  if(NOT TARGET interop_${name})
+    continue()
+  endif()
+  keel_test_run(interop_${name} interop_${name})
+  set_tests_properties(interop_${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "0 1 4 9"
+    FAIL_REGULAR_EXPRESSION "Validation (Error|Warning);Sanitizer;runtime error"
+    SKIP_REGULAR_EXPRESSION "there is no .* device")
+endforeach()

@@ -1,12 +1,16 @@
 #!/usr/bin/env bash
-# Builds examples/hello.c as its readers do, and checks what it prints.
-# PKG_CONFIG_PATH must be the build folder.
+# hello.sh [PROGRAM]: checks what examples/hello.c prints. Without a PROGRAM, it builds one as its
+# readers do, and PKG_CONFIG_PATH must be the build folder.
 set -euo pipefail
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cp "$(dirname "$0")/../../examples/hello.c" "$scratch"
 cd "$scratch"
-eval "cc hello.c $(pkg-config --cflags --libs keel) ${CFLAGS:-}" # eval: paths may have escaped spaces
+if (($# > 0)); then
+    ln -s "$1" a.out
+else
+    eval "cc hello.c $(pkg-config --cflags --libs keel) ${CFLAGS:-}" # paths may have escaped spaces
+fi
 
 if ./a.out 2>message || ! grep model.safetensors message; then
     echo "a missing file must fail, with its name" >&2

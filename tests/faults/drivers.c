@@ -31,7 +31,7 @@ static word call_vulkan(const char *name, any_function *function, const word *x)
         !gives && !starts(name, "Cmd") && (!starts(name, "Get") || sees_loss);
     if (returns_result && fault_strikes(FAULT_DRIVER, name)) {
         if (waits(name)) call_driver(function, x);
-        if (makes && !strstr(name, "Pipelines"))
+        if (makes && !strstr(name, "Pipelines") && !strstr(name, "Instance"))
             *(word *)x[3] = 0xBAD; /* NOLINT(performance-no-int-to-ptr) */
         return (word)(sees_loss && plan.persists ? VK_ERROR_DEVICE_LOST
                                                  : VK_ERROR_OUT_OF_HOST_MEMORY);

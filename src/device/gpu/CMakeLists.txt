@@ -10,8 +10,7 @@ add_custom_command(OUTPUT shader_files.c
 add_library(keel_shaders OBJECT shader_files.c)
 target_link_libraries(keel_shaders PRIVATE keel_internal)
 
-target_link_libraries(keel PRIVATE keel_shaders ${CMAKE_DL_LIBS})
-target_sources(keel PRIVATE
+target_sources(keel PRIVATE $<TARGET_OBJECTS:keel_shaders>
   attention.c device.c disk_cache.c dispatch.c
   gather.c kernel.c map.c matmul.c normalize.c product.c program.c
   reduce.c scan.c

@@ -27,11 +27,8 @@ static void close_device(void *opaque) {
     free(context);
 }
 
-static keel_status open_device(int index, const keel_device_options *options, void **opened) {
-    (void)options;
-    opencl_context *context = calloc(1, sizeof *context);
-    if (!context) return FAIL_HOST_MEMORY();
-    keel_status status = opencl_create_device(context, index, &driver);
+/* `status` is that of getting the context its queue. */
+static keel_status finish_opening(opencl_context *context, keel_status status, void **opened) {
     if (status == KEEL_OK) status = opencl_open_ring(context);
     if (status == KEEL_OK) {
         *opened = context;
@@ -39,6 +36,20 @@ static keel_status open_device(int index, const keel_device_options *options, vo
         close_device(context);
     }
     return status;
+}
+
+static keel_status open_device(int index, const keel_device_options *options, void **opened) {
+    (void)options;
+    opencl_context *context = calloc(1, sizeof *context);
+    if (!context) return FAIL_HOST_MEMORY();
+    return finish_opening(context, opencl_create_device(context, index, &driver), opened);
+}
+
+keel_status opencl_adopt(const void *queue, keel_device_info *info, void **opened) {
+    opencl_context *context = calloc(1, sizeof *context);
+    if (!context) return FAIL_HOST_MEMORY();
+    return finish_opening(
+        context, opencl_use_queue(context, (cl_command_queue)queue, info, &driver), opened);
 }
 
 const keel_backend opencl_backend = {

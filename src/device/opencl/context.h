@@ -33,12 +33,19 @@ typedef struct opencl_context {
     size_t segment_used;
 } opencl_context;
 
+/* ---- backend.c ---- */
+
+/* A device_adopter, for a cl_command_queue. */
+keel_status opencl_adopt(const void *queue, keel_device_info *info, void **opened);
+
 /* ---- devices.c ---- */
 
 keel_status opencl_list(keel_device_info *infos, int capacity, int *count);
 
-/* Sets the fields above memory.c's. */
+/* Each sets the fields above memory.c's. */
 keel_status opencl_create_device(opencl_context *context, int index, const gpu_driver *driver);
+keel_status opencl_use_queue(opencl_context *context, cl_command_queue queue,
+                             keel_device_info *info, const gpu_driver *driver);
 
 /* ---- memory.c ---- */
 
@@ -69,7 +76,7 @@ static inline cl_event *opencl_next_event(opencl_context *context) {
 keel_status opencl_dispatch(gpu_device *gpu, const gpu_dispatch *dispatch);
 
 /* Starts what has been queued. */
-keel_status opencl_flush(opencl_context *context);
+keel_status opencl_flush(void *opaque);
 
 /* Learns, without waiting, which commands have finished. */
 keel_status opencl_poll(opencl_context *context);

@@ -120,8 +120,8 @@ keel_status opencl_list(keel_device_info *infos, int capacity, int *count) {
     return total ? KEEL_OK : FAIL(KEEL_ERROR_DEVICE, "the installed OpenCL drivers find no device");
 }
 
-keel_status opencl_create_device(opencl_context *context, int index, const gpu_driver *driver) {
-    const candidate *chosen = &candidates[index];
+static keel_status prepare(opencl_context *context, const candidate *chosen,
+                           const gpu_driver *driver) {
     TRY(gpu_init(&context->gpu, driver, chosen->info, chosen->limits));
     context->device = chosen->handle;
     char versions[2][250];
@@ -131,8 +131,12 @@ keel_status opencl_create_device(opencl_context *context, int index, const gpu_d
              versions[0], versions[1]);
     context->rounds_division =
         query(chosen->handle, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-    TRY(take_shortage());
+    return take_shortage();
+}
 
+keel_status opencl_create_device(opencl_context *context, int index, const gpu_driver *driver) {
+    const candidate *chosen = &candidates[index];
+    TRY(prepare(context, chosen, driver));
     cl_int result;
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                           (cl_context_properties)chosen->platform, 0};
@@ -141,4 +145,30 @@ keel_status opencl_create_device(opencl_context *context, int index, const gpu_d
     cl_command_queue_properties timed = context->gpu.trace ? CL_QUEUE_PROFILING_ENABLE : 0;
     context->queue = cl.CreateCommandQueue(context->handle, context->device, timed, &result);
     return opencl_check(result, "clCreateCommandQueue");
+}
+
+#define QUEUE_INFO(queue, name, result) \
+    OPENCL_CALL(GetCommandQueueInfo, queue, name, sizeof(uint64_t), result, NULL)
+
+keel_status opencl_use_queue(opencl_context *context, cl_command_queue queue,
+                             keel_device_info *info, const gpu_driver *driver) {
+    TRY(opencl_load());
+    candidate chosen = {0};
+    cl_context handle;
+    cl_command_queue_properties properties;
+    TRY(QUEUE_INFO(queue, CL_QUEUE_DEVICE, &chosen.handle));
+    TRY(QUEUE_INFO(queue, CL_QUEUE_CONTEXT, &handle));
+    TRY(QUEUE_INFO(queue, CL_QUEUE_PROPERTIES, &properties));
+    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return FAIL(KEEL_ERROR_ARGUMENT,
+                    "the queue runs out of order; give Keel one that does not");
+    describe(&chosen, info);
+    TRY(take_shortage());
+    if (info->problem[0]) return FAIL(KEEL_ERROR_DEVICE, "%s", info->problem);
+    TRY(prepare(context, &chosen, driver));
+    TRY(OPENCL_CALL(RetainContext, handle));
+    context->handle = handle;
+    TRY(OPENCL_CALL(RetainCommandQueue, queue));
+    context->queue = queue;
+    return KEEL_OK;
 }

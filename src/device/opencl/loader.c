@@ -27,10 +27,13 @@ keel_status opencl_load(void) {
                     dlerror());
     }
     const char *missing = NULL;
-#define X(name)                                                \
-    cl.name = (__typeof__(cl.name))dlsym(library, "cl" #name); \
-    missing = cl.name ? missing : "cl" #name;
+    opencl_functions found;
+#define X(name)                                                   \
+    found.name = (__typeof__(cl.name))dlsym(library, "cl" #name); \
+    missing = found.name ? missing : "cl" #name;
     OPENCL_FUNCTIONS(X)
 #undef X
-    return missing ? FAIL(KEEL_ERROR_DEVICE, "the OpenCL loader has no %s", missing) : KEEL_OK;
+    if (missing) return FAIL(KEEL_ERROR_DEVICE, "the OpenCL loader has no %s", missing);
+    cl = found;
+    return KEEL_OK;
 }

@@ -10,13 +10,13 @@
 /* clang-format off */
 #define OPENCL_FUNCTIONS(X) \
     X(BuildProgram) X(CreateBuffer) X(CreateCommandQueue) X(CreateContext) X(CreateKernel) \
-    X(CreateProgramWithBinary) X(GetProgramInfo) \
-    X(CreateProgramWithSource) X(CreateUserEvent) X(EnqueueBarrierWithWaitList) \
-    X(EnqueueCopyBuffer) X(EnqueueMapBuffer) X(EnqueueNDRangeKernel) X(EnqueueReadBuffer) \
-    X(EnqueueUnmapMemObject) X(EnqueueWriteBuffer) X(Finish) X(Flush) X(GetDeviceIDs) \
-    X(GetDeviceInfo) X(GetEventInfo) X(GetEventProfilingInfo) X(GetKernelWorkGroupInfo) \
-    X(GetPlatformIDs) X(GetProgramBuildInfo) X(ReleaseCommandQueue) X(ReleaseContext) \
-    X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram) X(SetKernelArg) \
+    X(CreateProgramWithBinary) X(CreateProgramWithSource) X(CreateUserEvent) \
+    X(EnqueueBarrierWithWaitList) X(EnqueueCopyBuffer) X(EnqueueMapBuffer) \
+    X(EnqueueNDRangeKernel) X(EnqueueReadBuffer) X(EnqueueUnmapMemObject) X(EnqueueWriteBuffer) \
+    X(Finish) X(Flush) X(GetCommandQueueInfo) X(GetDeviceIDs) X(GetDeviceInfo) X(GetEventInfo) \
+    X(GetEventProfilingInfo) X(GetKernelWorkGroupInfo) X(GetPlatformIDs) X(GetProgramBuildInfo) \
+    X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext) X(ReleaseEvent) X(ReleaseKernel) \
+    X(ReleaseMemObject) X(ReleaseProgram) X(RetainCommandQueue) X(RetainContext) X(SetKernelArg) \
     X(SetUserEventStatus) X(WaitForEvents)
 /* clang-format on */
 
@@ -29,7 +29,7 @@ typedef struct opencl_functions {
 /* Set by opencl_load, and constant after it. */
 extern opencl_functions cl;
 
-/* Called before anything else, and again if listing the devices ran short of memory. */
+/* It does nothing once it has succeeded. Keel lists and opens one device at a time. */
 keel_status opencl_load(void);
 
 /* A result as a status, with a message that names `call`. */

@@ -44,7 +44,8 @@ void opencl_hold(opencl_context *context) {
     if (context->gate) (void)cl.EnqueueBarrierWithWaitList(context->queue, 1, &context->gate, NULL);
 }
 
-keel_status opencl_flush(opencl_context *context) {
+keel_status opencl_flush(void *opaque) {
+    opencl_context *context = opaque;
     if (context->gate) {
         (void)cl.SetUserEventStatus(context->gate, CL_COMPLETE);
         (void)cl.ReleaseEvent(context->gate);

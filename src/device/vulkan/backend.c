@@ -23,18 +23,15 @@ static void close_device(void *opaque) {
         vulkan_close_compiler(context);
         vulkan_release_blocks(context, INT64_MAX);
         vulkan_destroy_region(context, &context->staging);
-        vk.DestroyDevice(context->device, NULL);
+        if (context->owns_device) vk.DestroyDevice(context->device, NULL);
     } else {
         gpu_destroy(&context->gpu);
     }
     free(context);
 }
 
-static keel_status open_device(int index, const keel_device_options *options, void **opened) {
-    (void)options;
-    vulkan_context *context = calloc(1, sizeof *context);
-    if (!context) return FAIL_HOST_MEMORY();
-    keel_status status = vulkan_create_device(context, index, &driver);
+/* `status` is that of getting the context its device. */
+static keel_status finish_opening(vulkan_context *context, keel_status status, void **opened) {
     if (status == KEEL_OK) status = vulkan_open_compiler(context);
     if (status == KEEL_OK) status = vulkan_open_stream(context);
     if (status == KEEL_OK) {
@@ -43,6 +40,19 @@ static keel_status open_device(int index, const keel_device_options *options, vo
         close_device(context);
     }
     return status;
+}
+
+static keel_status open_device(int index, const keel_device_options *options, void **opened) {
+    (void)options;
+    vulkan_context *context = calloc(1, sizeof *context);
+    if (!context) return FAIL_HOST_MEMORY();
+    return finish_opening(context, vulkan_create_device(context, index, &driver), opened);
+}
+
+keel_status vulkan_adopt(const void *handles, keel_device_info *info, void **opened) {
+    vulkan_context *context = calloc(1, sizeof *context);
+    if (!context) return FAIL_HOST_MEMORY();
+    return finish_opening(context, vulkan_use_device(context, handles, info, &driver), opened);
 }
 
 const keel_backend vulkan_backend = {

@@ -4,6 +4,7 @@
 
 #include "device/gpu/device.h"
 #include "device/vulkan/loader.h"
+#include <keel/vulkan.h>
 
 #define VULKAN_BATCHES 256
 
@@ -44,6 +45,7 @@ typedef struct vulkan_batch {
 typedef struct vulkan_context {
     gpu_device gpu;
     VkDevice device;
+    bool owns_device;
     VkQueue queue;
     uint32_t queue_family;
     VkPhysicalDeviceMemoryProperties memory;
@@ -81,12 +83,19 @@ typedef struct vulkan_context {
     int64_t staging_head;
 } vulkan_context;
 
+/* ---- backend.c ---- */
+
+/* A device_adopter, for keel_vulkan_handles. */
+keel_status vulkan_adopt(const void *handles, keel_device_info *info, void **opened);
+
 /* ---- devices.c ---- */
 
 keel_status vulkan_list(keel_device_info *infos, int capacity, int *count);
 
-/* Sets the fields above memory.c's. */
+/* Each sets the fields above memory.c's. */
 keel_status vulkan_create_device(vulkan_context *context, int index, const gpu_driver *driver);
+keel_status vulkan_use_device(vulkan_context *context, const keel_vulkan_handles *own,
+                              keel_device_info *info, const gpu_driver *driver);
 
 /* ---- memory.c ---- */
 
@@ -117,7 +126,7 @@ keel_status vulkan_queue_copy(vulkan_context *context, vulkan_buffer *to, vulkan
                               VkBufferCopy copy);
 
 /* Starts what has been recorded. */
-keel_status vulkan_submit(vulkan_context *context);
+keel_status vulkan_submit(void *opaque);
 
 /* Waits for a batch, and submits it first if it is the one being recorded. */
 keel_status vulkan_wait(vulkan_context *context, int64_t batch);

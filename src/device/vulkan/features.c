@@ -108,7 +108,8 @@ static bool converts_f16_exactly(const VkPhysicalDeviceVulkan12Properties *is) {
            is->roundingModeIndependence != VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
 }
 
-keel_status vulkan_examine(VkPhysicalDevice device, gpu_limits *limits, const char **missing) {
+keel_status vulkan_examine(VkInstance instance, VkPhysicalDevice device, gpu_limits *limits,
+                           const char **missing) {
     extensions offered = {0};
     TRY(find_extensions(device, &offered));
     features has = {0};
@@ -135,7 +136,7 @@ keel_status vulkan_examine(VkPhysicalDevice device, gpu_limits *limits, const ch
     limits->subgroups = has.subgroups.computeFullSubgroups && is11.subgroupSize > 1 &&
                         is11.subgroupSupportedStages & VK_SHADER_STAGE_COMPUTE_BIT &&
                         is11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
-    find_matrices(device, &has, limits);
+    if (instance) find_matrices(device, &has, limits);
 
     *missing = NULL;
 #define REQUIRE(where, name) *missing = (where).name ? *missing : #name

@@ -5,8 +5,10 @@
 #include "device/gpu/device.h"
 #include "device/vulkan/loader.h"
 
-/* Reads a Vulkan 1.2 device's limits and optional features. `missing` is what it lacks, or NULL. */
-keel_status vulkan_examine(VkPhysicalDevice device, gpu_limits *limits, const char **missing);
+/* Reads a Vulkan 1.2 device's limits and optional features. `missing` is what it lacks, or NULL.
+ * With no `instance`, it does not look for matrix units. */
+keel_status vulkan_examine(VkInstance instance, VkPhysicalDevice device, gpu_limits *limits,
+                           const char **missing);
 
 /* Creates a logical device with one queue, and with the features that `limits` count on. */
 keel_status vulkan_create_with_features(VkPhysicalDevice physical, uint32_t queue_family,

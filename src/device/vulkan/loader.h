@@ -12,7 +12,8 @@
     X(AllocateCommandBuffers) X(AllocateMemory) X(BeginCommandBuffer) X(BindBufferMemory) \
     X(CmdBindPipeline) X(CmdCopyBuffer) X(CmdDispatch) X(CmdPipelineBarrier) X(CmdPushConstants) \
     X(CmdResetQueryPool) X(CmdUpdateBuffer) X(CmdWriteTimestamp) X(CreateBuffer) \
-    X(CreateCommandPool) X(CreateComputePipelines) X(CreateDevice) X(CreatePipelineLayout) \
+    X(CreateCommandPool) X(CreateComputePipelines) X(CreateDevice) X(CreateInstance) \
+    X(CreatePipelineLayout) \
     X(CreateQueryPool) X(CreateSemaphore) X(CreateShaderModule) X(DestroyBuffer) \
     X(DestroyCommandPool) X(DestroyDevice) X(DestroyPipeline) X(DestroyPipelineLayout) \
     X(DestroyQueryPool) X(DestroySemaphore) X(DestroyShaderModule) X(EndCommandBuffer) \
@@ -31,11 +32,12 @@ typedef struct vulkan_functions {
 #undef X
 } vulkan_functions;
 
-/* Set by vulkan_load, and constant after it. */
+/* Set by the two functions below, and constant after them. */
 extern vulkan_functions vk;
 
-/* Called before anything else, and again if listing the devices ran short of memory. */
+/* Both do nothing once they have succeeded. Keel lists and opens one device at a time. */
 keel_status vulkan_load(void);
+keel_status vulkan_create_instance(void);
 
 /* A result as a status, with a message that names `call`. */
 keel_status vulkan_check(VkResult result, const char *call);

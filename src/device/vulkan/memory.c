@@ -233,6 +233,9 @@ void vulkan_free(void *opaque, void *buffer, size_t size) {
         mark_free(context, piece);
         return;
     }
+    /* Commands of the program's own may use it, and only a later batch shows that those are done.
+     */
+    if (!context->owns_device) piece->block->last_batch = context->submitted + 1;
     piece->block->next = context->empty_blocks;
     context->empty_blocks = piece->block;
     free(piece);

@@ -69,7 +69,8 @@ static keel_status send(vulkan_context *context, VkCommandBuffer commands, uint6
 }
 
 /* A batch that fails here holds work that was reported as queued, so the device cannot go on. */
-keel_status vulkan_submit(vulkan_context *context) {
+keel_status vulkan_submit(void *opaque) {
+    vulkan_context *context = opaque;
     TRY(check_alive(context));
     if (!context->recording) return KEEL_OK;
     vulkan_batch *batch = next_batch(context);

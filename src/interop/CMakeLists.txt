@@ -1,0 +1,10 @@
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+
+target_include_directories(keel SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
+target_sources(keel PRIVATE dlpack.c share.c)
+if(KEEL_VULKAN)
+  target_sources(keel PRIVATE vulkan.c)
+endif()
+if(KEEL_OPENCL)
+  target_sources(keel PRIVATE opencl.c)
+endif()
