@@ -5,7 +5,7 @@ add_library(keel_internal INTERFACE)
 target_include_directories(keel_internal INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/shaders)
 target_compile_options(keel_internal INTERFACE
-  -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math)
+  -ffp-contract=off -fno-fast-math -fno-math-errno -fno-trapping-math)
 # The library's calls of its own public functions are direct.
 target_compile_options(keel_internal INTERFACE -fno-semantic-interposition)
 
