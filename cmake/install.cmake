@@ -19,7 +19,8 @@ add_custom_command(OUTPUT ${whole}
 add_library(keel_static STATIC ${whole})
 add_library(keel::keel_static ALIAS keel_static)
 get_property(needs TARGET keel PROPERTY KEEL_STATIC_NEEDS)
-list(APPEND needs -lm -ldl -pthread)
+# Jansson keeps pointers into the library, so a module that holds it must never be unloaded.
+list(APPEND needs -lm -ldl -pthread -Wl,-z,nodelete)
 set_target_properties(keel_static PROPERTIES
   OUTPUT_NAME keel LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/static
   INTERFACE_LINK_LIBRARIES "${needs}"

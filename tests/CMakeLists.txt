@@ -66,7 +66,7 @@ endfunction()
 # PoCL takes minutes to compile the suite's kernels, so it gets one set of them.
 keel_conformance_run(opencl opencl KEEL_GPU_TEST=${card})
 if(KEEL_SANITIZE)
-  keel_conformance_run(vulkan_least vulkan KEEL_GPU_TEST=${least})
+  keel_conformance_run(vulkan_least vulkan KEEL_GPU_TEST=${least} KEEL_BUDGET=100000)
 else()
   keel_conformance_run(vulkan vulkan)
 endif()
@@ -152,10 +152,6 @@ if(KEEL_VULKAN AND KEEL_OPENCL)
 endif()
 
 # Tools that see what software drivers forgive. Both only print what they find.
-if(KEEL_SANITIZE OR KEEL_VALIDATION_LAYERS)
-  add_executable(overrun programs/overrun.c)
-  keel_link_inside(overrun)
-endif()
 function(keel_test_finding NAME BACKEND WORDS)
   add_test(NAME ${NAME} COMMAND overrun ${BACKEND})
   set_tests_properties(${NAME} PROPERTIES
@@ -163,22 +159,29 @@ function(keel_test_finding NAME BACKEND WORDS)
 endfunction()
 
 if(KEEL_VALIDATION_LAYERS)
+  add_executable(overrun programs/overrun.c)
+  keel_link_inside(overrun)
+
   # The two messages only say that the layer has adjusted its own settings.
   set(assisted VK_LAYER_GPUAV_ENABLE=1 VK_LAYER_VALIDATE_CORE=0 KEEL_EXACT_BUFFERS=1
                VK_LAYER_MESSAGE_ID_FILTER=0x7f1922d7,0x86fe6721 KEEL_GPU_TEST=${card})
   keel_conformance_run(gpu_assisted vulkan ${assisted} KEEL_BUDGET=100000)
   keel_conformance_run(matrices vulkan KEEL_GPU_TEST=${card} KEEL_CASES=matmul/)
   keel_test_finding(gpu_assisted_sees_an_overrun vulkan "Out of bounds" ${assisted})
-endif()
-if(KEEL_SANITIZE)
+
   find_file(OCLGRIND_DRIVER liboclgrind-rt-icd.so PATHS /usr/lib /usr/local/lib
             PATH_SUFFIXES oclgrind REQUIRED)
   set(oclgrind KEEL_REQUIRE_DEVICES=1 OCL_ICD_VENDORS=${OCLGRIND_DRIVER} OCLGRIND_DATA_RACES=1
                OCLGRIND_CHECK_API=1 KEEL_EXACT_BUFFERS=1)
   keel_test_finding(oclgrind_sees_an_overrun opencl "Kernel: entry" ${oclgrind})
-  keel_conformance_run(oclgrind opencl ${oclgrind} KEEL_GPU_TEST=${least} KEEL_BUDGET=2000)
+  # The optimiser turns these cases' integer arithmetic into instructions that Oclgrind lacks.
+  set(unoptimised cast/,elementwise/exact,elementwise/rem,make/,random/,resize/,parts_promote)
+  keel_conformance_run(oclgrind opencl ${oclgrind} KEEL_GPU_TEST=${least} KEEL_BUDGET=1000
+    KEEL_CASES=!${unoptimised})
+  keel_conformance_run(oclgrind_unoptimised opencl ${oclgrind} KEEL_GPU_TEST=${least}
+    KEEL_BUDGET=1000 KEEL_CASES=${unoptimised} OCLGRIND_BUILD_OPTIONS=-cl-opt-disable)
   keel_test_run(gpu_oclgrind test_gpu_kernels ${oclgrind}
     CK_RUN_CASE=every_kernel_is_right_as_a_card_runs_it_on_opencl)
-  set_tests_properties(conformance_oclgrind gpu_oclgrind PROPERTIES
+  set_tests_properties(conformance_oclgrind conformance_oclgrind_unoptimised gpu_oclgrind PROPERTIES
     FAIL_REGULAR_EXPRESSION "Kernel: entry;Oclgrind - ;OCLGRIND FATAL")
 endif()

@@ -1,8 +1,8 @@
 /* The conformance suite on each device, and on each way that the CPU can run it.
  *
- * KEEL_CASES=text runs only the cases with that text in their names, and !text the others.
+ * KEEL_CASES=a,b runs only the cases with one of those texts in their names, and !a,b the others.
  * KEEL_ONE_IN=N checks about one in N of the dtypes and random shapes; 1 checks them all on
- * software drivers too. KEEL_BUDGET=N stops each case at N elements of input. */
+ * software drivers too. KEEL_BUDGET=N stops each case at about N elements. */
 #include "support/mock.h"
 #include "support/test.h"
 
@@ -17,9 +17,15 @@ static int sampling_for(const keel_device *device) {
     return keel_device_get_info(device)->type == KEEL_DEVICE_SOFTWARE ? CONFORMANCE_QUICK : 1;
 }
 
-static bool is_wanted(const char *text, int index) {
-    const bool negated = *text == '!';
-    return (strstr(conformance_name(index).text, text + negated) != NULL) != negated;
+static bool is_wanted(const char *list, int index) {
+    const bool negated = *list == '!';
+    const conformance_text name = conformance_name(index);
+    for (const char *text = list + negated; *text; text += *text == ',') {
+        const size_t length = strcspn(text, ",");
+        if (memmem(name.text, strlen(name.text), text, length)) return !negated;
+        text += length;
+    }
+    return negated;
 }
 
 static void run_suite(keel_device *device) {

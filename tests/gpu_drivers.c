@@ -4,9 +4,11 @@
 #include "device/device.h"
 #include "device/gpu/device.h"
 #include "device/opencl/loader.h"
+#include "device/vulkan/context.h"
 #include "device/vulkan/features.h"
 #include "device/vulkan/loader.h"
 #include "support/test.h"
+#include "support/workload.h"
 
 #include <conformance/conformance.h>
 #include <stdlib.h>
@@ -282,6 +284,36 @@ static void transfer_directly(keel_device *device) {
 
 TEST_OF_DRIVER(unified_memory_needs_no_staging, "vulkan") {
     on_each_device("vulkan", transfer_directly);
+}
+
+/* ---- Vulkan: a device of the program's own, for which one that Keel has made stands in ---- */
+
+static void adopt_it(keel_device *maker) {
+    const vulkan_context *made = maker->context;
+    VkPhysicalDevice all[GPU_MAX_DEVICES];
+    ck_assert_int_eq(vk.EnumeratePhysicalDevices(vk.instance, &(uint32_t){GPU_MAX_DEVICES}, all),
+                     0);
+    keel_vulkan_handles own = {all[strtol(strchr(keel_device_id(maker), ':') + 1, NULL, 10)],
+                               made->device, 99, made->queue, false};
+    ck_assert_ptr_null(keel_vulkan_open(&own, NULL));
+    assert_contains(keel_last_error(), "queue family 99");
+    own.queue_family = made->queue_family;
+    setenv("KEEL_GPU_TEST", "heap_bytes=8388608,block_bytes=1048576", 1);
+    keel_device *device = keel_vulkan_open(&own, NULL);
+    ck_assert_msg(device, "%s", keel_last_error());
+    for (int64_t size = 6 << 20; size > 3 << 20; size -= 1 << 20) {
+        keel_tensor *x = keel_ones(device, KEEL_U8, KEEL_SHAPE(size));
+        assert_ok(keel_eval(x));
+        keel_scope_drop(x);
+    }
+    float result = 0;
+    assert_ok(run_every_primitive(device, 3, &result));
+    ck_assert_float_eq(result, 3);
+    keel_device_release(device);
+}
+
+TEST_OF_DRIVER(an_adopted_vulkan_device_runs_every_primitive_and_gets_its_memory_back, "vulkan") {
+    on_each_device("vulkan", adopt_it);
 }
 
 /* ---- Vulkan: failures ---- */

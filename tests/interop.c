@@ -28,6 +28,38 @@ TEST_ON_CPU(wrapped_memory_is_read_at_each_call_and_released_once) {
     ck_assert_int_eq(releases, 1);
 }
 
+TEST_ON_CPU(an_op_with_nothing_to_do_does_not_share_wrapped_memory) {
+    static float values[1] = {1};
+    keel_tensor *x =
+        keel_wrap(device, KEEL_F32, KEEL_SHAPE(1, 1), values, sizeof values, NULL, NULL);
+    const keel_shape none = KEEL_SHAPE(0);
+    const keel_tensor *results[] = {
+        keel_cast(x, KEEL_F32),
+        keel_to(x, device),
+        keel_pad(x, none, none, NULL),
+        keel_pad(x, none, none, &(keel_pad_options){.mode = KEEL_PAD_REPLICATE}),
+        keel_repeat(x, KEEL_SHAPE(1)),
+        keel_resize(x, 1, 1, KEEL_RESIZE_NEAREST),
+        keel_resize(x, 1, 1, KEEL_RESIZE_BILINEAR),
+        keel_concat(KEEL_TENSORS(x), 0),
+        keel_stack(KEEL_TENSORS(x), 0),
+        keel_sum(x, KEEL_AXES(0), true),
+        keel_max(x, KEEL_AXES(0), true),
+        keel_cumsum(x, 0),
+        keel_sort(x, 0, false),
+        keel_floor(x),
+        keel_clamp(x, NULL, keel_const(9)),
+        keel_max_pool1d(x, 1, NULL)};
+    DLManagedTensor *exported = keel_to_dlpack(x);
+    values[0] = 2;
+    for (int i = 0; i < COUNT(results); i++)
+        ck_assert_msg(keel_equal(keel_reshape(results[i], KEEL_SHAPE()),
+                                 keel_ones(device, KEEL_F32, KEEL_SHAPE())),
+                      "result %d changed", i);
+    ck_assert_float_eq(*(float *)exported->dl_tensor.data, 1);
+    exported->deleter(exported);
+}
+
 TEST_ON_CPU(a_write_never_reaches_wrapped_memory) {
     static const int32_t values[] = {1, 2}; /* in memory that cannot be written */
     int releases = 0;

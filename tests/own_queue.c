@@ -5,6 +5,9 @@
 
 #include <keel/opencl.h>
 #include <keel/vulkan.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static cl_command_queue create_queue(cl_command_queue_properties properties) {
     cl_platform_id platform;
@@ -44,6 +47,25 @@ TEST(an_adopted_device_runs_every_primitive_and_lends_only_what_is_contiguous) {
                  "opencl:own0", "keel_vulkan_open");
     keel_scope_end(scope, NULL);
     keel_device_release(device);
+}
+
+TEST(a_child_is_refused_a_driver_that_its_parent_adopted) {
+    const pid_t asker = fork();
+    if (asker == 0) _exit(keel_device_find("opencl", &(keel_device_info){0}) != KEEL_OK);
+    int status;
+    waitpid(asker, &status, 0);
+    if (status != 0 && !backend_available("opencl")) return;
+    cl_command_queue queue = create_queue(0);
+    keel_device *device = keel_opencl_open(queue, NULL);
+    if (fork() == 0) {
+        alarm(60);
+        _exit(keel_device_open("opencl") || keel_opencl_open(queue, NULL) ||
+              !strstr(keel_last_error(), "before a fork"));
+    }
+    wait(&status);
+    ck_assert_int_eq(status, 0);
+    keel_device_release(device);
+    clReleaseCommandQueue(queue);
 }
 
 static void refuse_to_lend(keel_device *device) {

@@ -1,8 +1,10 @@
 /* The file that KEEL_TRACE names. */
+#include "support/mock.h"
 #include "support/test.h"
 
 #include <jansson.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static const char *text_at(const json_t *object, const char *key) {
     const char *text = json_string_value(json_object_get(object, key));
@@ -62,6 +64,27 @@ TEST_LOOP(each_kernel_has_a_slice_with_its_name_and_time, 3) {
     trace_some_work(device);
     keel_scope_end(scope, NULL);
     keel_device_release(device);
+}
+
+TEST(a_back_end_of_your_own_is_traced_too) {
+    setenv("KEEL_TRACE", temporary_path("trace.json"), 1);
+    mock_device mock = {0};
+    keel_device *device = mock_open(&mock, NULL);
+    keel_release(keel_ones(device, KEEL_F32, KEEL_SHAPE(2)));
+    json_t *events = read_trace();
+    ck_assert_str_eq(text_at(json_array_get(events, 1), "name"), "fill");
+    json_decref(events);
+    keel_device_release(device);
+}
+
+TEST(a_pipe_is_refused) {
+    int ends[2];
+    char path[64];
+    ck_assert_int_eq(pipe(ends), 0);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", ends[1]);
+    setenv("KEEL_TRACE", path, 1);
+    ck_assert_ptr_null(keel_device_open("cpu"));
+    assert_contains(keel_last_error(), "name a file");
 }
 
 TEST_LOOP(a_trace_that_cannot_be_written_is_an_error, 3) {

@@ -3,7 +3,10 @@
  *
  * Keel checks every argument before it calls a slot, and never passes a size of zero. A slot that
  * fails returns keel_fail(status, ...). Calls on one context come one at a time, from any thread,
- * and take effect in that order; they may be queued. */
+ * and take effect in that order; they may be queued.
+ *
+ * Slots run under Keel's locks. They may call keel_fail and the functions of dtypes, scalars and
+ * shapes, but nothing that lists, opens or uses a device. */
 #ifndef KEEL_BACKEND_H
 #define KEEL_BACKEND_H
 
@@ -28,6 +31,8 @@ typedef struct keel_backend {
     /* A buffer is a host address, every call is finished when it returns, and slots may be called
      * from several threads at once. Keel then reads and writes buffers directly. */
     bool host_memory;
+
+    bool traces_itself; /* false, but in the built-in GPU back ends */
 
     /* ---- Required ---- */
 

@@ -15,8 +15,9 @@ KEEL_API keel_tensor *keel_from_dlpack(keel_device *device, struct DLManagedTens
  * any thread. Returns NULL on failure.
  *
  * What the other library writes there shows in `tensor` and its views. A later keel_write does not
- * reach the other library: it copies first. A view with a negative stride is copied, since PyTorch
- * takes none. */
+ * reach the other library: it copies first. Two kinds of tensor are copied instead of shared: one
+ * in memory that Keel has only wrapped or imported, which may be read-only, and a view with a
+ * negative stride, since PyTorch takes none. */
 KEEL_API struct DLManagedTensor *keel_to_dlpack(const keel_tensor *tensor);
 
 #endif

@@ -2,7 +2,9 @@
  *
  * The rule. The queue is in order, and Keel's work is in it: what the program enqueues after
  * keel_opencl_buffer follows the work that makes that tensor, and Keel's later ops follow what the
- * program has enqueued. Neither side needs an event or a wait. */
+ * program has enqueued. Neither side needs an event or a wait.
+ *
+ * Otherwise, threads are as in tensor.h. */
 #ifndef KEEL_OPENCL_H
 #define KEEL_OPENCL_H
 

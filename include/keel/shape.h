@@ -1,4 +1,4 @@
-/* Shapes and lists of axes: plain values, passed and returned by copy. */
+/* Shapes and lists of axes: plain values, passed and returned by copy. Thread-safe. */
 #ifndef KEEL_SHAPE_H
 #define KEEL_SHAPE_H
 

@@ -4,7 +4,9 @@
  * during any call that involves the device or its tensors, so no other thread may use the queue
  * during such a call. Every command of Keel's waits for the compute and transfer commands that were
  * submitted to the queue before it, and sees their writes. The program's commands need a barrier of
- * their own: from the compute and transfer stages, with their writes. */
+ * their own: from the compute and transfer stages, with their writes.
+ *
+ * Otherwise, threads are as in tensor.h. */
 #ifndef KEEL_VULKAN_H
 #define KEEL_VULKAN_H
 

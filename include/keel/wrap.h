@@ -11,7 +11,9 @@ typedef void keel_release_callback(void *user);
  * They are aligned for the dtype, and each bool is 0 or 1.
  *
  * Keel never writes to them: keel_write copies first. The program may, between its calls of Keel,
- * and the tensor and its views then have the new values. Results that were made before do not.
+ * and the tensor then has the new values. So has whatever shares its storage: a view, a clone, an
+ * entry of a dict, or keel_contiguous of it. The result of any other op keeps the values that it
+ * had.
  *
  * `release`, which may be NULL, is called when Keel is done with the memory: after a failure, at
  * once. */

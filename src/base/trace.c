@@ -52,9 +52,13 @@ keel_status trace_open_track(const keel_device_info *info, int *track) {
     *track = 0;
     if (!path || !*path) return KEEL_OK;
     if (file.tracks == 0) {
-        file.descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+        file.descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
         if (file.descriptor < 0)
             return FAIL(KEEL_ERROR_IO, "KEEL_TRACE: cannot create %s: %s", path, strerror(errno));
+        if (lseek(file.descriptor, 0, SEEK_SET) < 0) {
+            close(file.descriptor);
+            return FAIL(KEEL_ERROR_IO, "KEEL_TRACE: %s is a pipe or a terminal; name a file", path);
+        }
         file.fork_generation = fork_generation();
         file.origin = trace_clock();
     }

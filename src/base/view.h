@@ -2,6 +2,7 @@
 #ifndef KEEL_BASE_VIEW_H
 #define KEEL_BASE_VIEW_H
 
+#include "base/dtype.h"
 #include "base/shape.h"
 #include <keel/backend.h>
 #include <string.h>
@@ -75,6 +76,13 @@ bool view_repeats(const keel_view *view);
 
 /* The shortest range that holds every element: exactly them, if the view is contiguous. */
 keel_range view_range(const keel_view *view);
+
+static inline size_t range_start(keel_range range) {
+    return range.offset * dtype_size(range.dtype);
+}
+static inline size_t range_bytes(keel_range range) {
+    return range.length * dtype_size(range.dtype);
+}
 
 static inline keel_view view_of_range(keel_range range) {
     return (keel_view){range.buffer, range.dtype, 1, range.offset, {range.length}, {1}};

@@ -12,7 +12,7 @@ keel_status device_create(const keel_backend *backend, void *context, const keel
                           const keel_device_options *options, keel_device **device) {
     keel_device *self = calloc(1, sizeof *self);
     keel_status status = self ? KEEL_OK : FAIL_HOST_MEMORY();
-    if (self && backend->host_memory) status = trace_open_track(info, &self->track);
+    if (self && !backend->traces_itself) status = trace_open_track(info, &self->track);
     if (status != KEEL_OK) {
         backend->close(context);
         free(self);

@@ -15,7 +15,7 @@ struct keel_device {
     keel_device_options options;
     bool is_adopted; /* it works on handles of the program's own */
     unsigned fork_generation;
-    int track; /* in the trace, of a device whose calls are finished when they return; else 0 */
+    int track; /* in the trace, unless there is none or the back end keeps its own */
 
     atomic_size_t references;
     keel_device *next; /* among the open devices */

@@ -115,9 +115,11 @@ keel_device *device_adopt(const keel_backend *backend, device_adopter *adopt, co
     if (begin_request(options, &self) != KEEL_OK) return NULL;
     keel_device_info info = {0};
     void *context = NULL;
-    registry_lock();
+    registry_entry *entry = registry_lock();
+    while (entry->backend != backend) entry = entry->next;
     snprintf(info.id, sizeof info.id, "%s:own%u", backend->name, adopted++);
-    keel_status status = adopt(handles, &info, &context);
+    keel_status status = registry_claim(entry);
+    if (status == KEEL_OK) status = adopt(handles, &info, &context);
     if (status == KEEL_OK) status = add_device(&self, backend, context, &info);
     if (status == KEEL_OK) self.device->is_adopted = true;
     registry_unlock();

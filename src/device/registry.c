@@ -123,7 +123,8 @@ static keel_status list_devices(registry_entry *entry) {
     keel_device_info *infos = calloc(REGISTRY_MAX_DEVICES, sizeof *infos);
     if (!infos) return FAIL_HOST_MEMORY();
     int count = 0;
-    keel_status status = backend->list(infos, REGISTRY_MAX_DEVICES, &count);
+    keel_status status = registry_claim(entry);
+    if (status == KEEL_OK) status = backend->list(infos, REGISTRY_MAX_DEVICES, &count);
     if (status == KEEL_ERROR_MEMORY) { /* it may pass, so the next survey asks again */
         free(infos);
         return status;
@@ -131,7 +132,6 @@ static keel_status list_devices(registry_entry *entry) {
 
     entry->infos = infos;
     entry->count = count < REGISTRY_MAX_DEVICES ? count : REGISTRY_MAX_DEVICES;
-    entry->fork_generation = fork_generation();
     for (int i = 0; i < entry->count; i++) {
         const char *format = backend == &cpu_backend ? "%s" : "%s:%d";
         (void)snprintf(infos[i].id, sizeof infos[i].id, format, backend->name, i);
@@ -144,11 +144,18 @@ static keel_status list_devices(registry_entry *entry) {
     return KEEL_OK;
 }
 
+keel_status registry_claim(registry_entry *entry) {
+    if (entry->backend->host_memory) return KEEL_OK;
+    if (!entry->is_loaded) entry->fork_generation = fork_generation();
+    entry->is_loaded = true;
+    if (entry->fork_generation == fork_generation()) return KEEL_OK;
+    return FAIL(KEEL_ERROR_DEVICE,
+                "its driver was loaded before a fork; only the parent can use it");
+}
+
 keel_status registry_survey(registry_entry *entry) {
     if (!entry->infos) return list_devices(entry);
-    if (!entry->backend->host_memory && entry->fork_generation != fork_generation()) {
-        set_problem(entry, "its driver was loaded before a fork; only the parent can use it");
-    }
+    if (registry_claim(entry) != KEEL_OK) set_problem(entry, keel_last_error());
     return KEEL_OK;
 }
 

@@ -14,6 +14,7 @@ typedef struct registry_entry {
      */
     int count;
     keel_device_info *infos;
+    bool is_loaded; /* its driver, in this generation */
     unsigned fork_generation;
 } registry_entry;
 
@@ -24,6 +25,9 @@ void registry_unlock(void);
 
 /* Lists the entry's devices, once: that loads its drivers, so it waits until someone asks. */
 keel_status registry_survey(registry_entry *entry);
+
+/* With the lock held, before a driver is used: fails if it was loaded before a fork. */
+keel_status registry_claim(registry_entry *entry);
 
 /* Takes the lock itself. With `may_repeat`, a vtable that is already there is no failure. */
 keel_status registry_add(const keel_backend *backend, bool may_repeat);

@@ -20,7 +20,7 @@ static keel_range input_range(const keel_launch *launch, int input) {
 
 /* Points `view` at a new host buffer that stands for `range`. */
 static keel_status move_to_host(keel_view *view, keel_range range, void **buffer) {
-    *buffer = malloc(range.length * dtype_size(range.dtype));
+    *buffer = malloc(range_bytes(range));
     if (!*buffer) return FAIL_HOST_MEMORY();
     view->buffer = *buffer;
     view->offset -= (int64_t)range.offset;

@@ -77,9 +77,9 @@ static keel_status describe(const keel_tensor *tensor, exported *self) {
     if (device->backend != &cpu_backend)
         return FAIL(KEEL_ERROR_DEVICE, "%s: the tensor is on %s; use keel_to for the CPU", op,
                     device->info.id);
-    bool reverses = false;
-    for (int i = 0; i < tensor->view.rank; i++) reverses |= tensor->view.strides[i] < 0;
-    if (reverses)
+    bool copies = tensor->storage->is_read_only;
+    for (int i = 0; i < tensor->view.rank; i++) copies |= tensor->view.strides[i] < 0;
+    if (copies)
         tensor = copy_of_view(op, device, &tensor->view, tensor->view.dtype, KEEL_CAST_DEFAULT);
     TRY(share_lend(op, tensor));
 

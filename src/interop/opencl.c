@@ -14,7 +14,6 @@ keel_status keel_opencl_buffer(const keel_tensor *tensor, keel_opencl_range *whe
     keel_range range;
     if (!where) return FAIL(KEEL_ERROR_ARGUMENT, "opencl_buffer: the result is NULL");
     TRY(share_lend_range("opencl_buffer", tensor, &opencl_backend, &range));
-    size_t width = dtype_size(range.dtype);
-    *where = (keel_opencl_range){range.buffer, range.offset * width, range.length * width};
+    *where = (keel_opencl_range){range.buffer, range_start(range), range_bytes(range)};
     return device_call(tensor->storage->device, opencl_flush);
 }

@@ -16,8 +16,7 @@ keel_status keel_vulkan_buffer(const keel_tensor *tensor, VkDescriptorBufferInfo
     if (!where) return FAIL(KEEL_ERROR_ARGUMENT, "vulkan_buffer: the result is NULL");
     TRY(share_lend_range("vulkan_buffer", tensor, &vulkan_backend, &range));
     const vulkan_buffer *piece = range.buffer;
-    size_t width = dtype_size(range.dtype);
     *where = (VkDescriptorBufferInfo){piece->block->region.buffer,
-                                      piece->offset + range.offset * width, range.length * width};
+                                      piece->offset + range_start(range), range_bytes(range)};
     return device_call(tensor->storage->device, vulkan_submit);
 }

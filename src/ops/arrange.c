@@ -153,6 +153,7 @@ keel_tensor *keel_pad(const keel_tensor *x, keel_shape before, keel_shape after,
         keel_tensor *tail = margin(result, axis, after.dims[i], true, chosen.mode, value);
         result = join((joining){"pad", OPERANDS(head, result, tail), axis, false});
     }
+    if (result->storage == x->storage) result = tensor_unchanged("pad", result);
     return keel_scope_end(scope, result);
 }
 
@@ -189,6 +190,7 @@ keel_tensor *keel_repeat(const keel_tensor *x, keel_shape counts) {
     for (int i = counts.rank - 1; i >= 0 && result->status == KEEL_OK; i--) {
         if (counts.dims[i] > 1) result = repeat_axis(result, first + i, counts.dims[i]);
     }
+    if (result->storage == x->storage) result = tensor_unchanged(op, result);
     return keel_scope_end(scope, result);
 }
 

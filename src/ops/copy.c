@@ -10,6 +10,11 @@ keel_tensor *keel_clone(const keel_tensor *tensor) {
     return keel_constant((keel_scalar){tensor->view.dtype, tensor->constant});
 }
 
+keel_tensor *tensor_unchanged(const char *op, const keel_tensor *x) {
+    if (!x->storage->is_shared) return keel_clone(x);
+    return copy_of_view(op, x->storage->device, &x->view, x->view.dtype, KEEL_CAST_DEFAULT);
+}
+
 keel_tensor *keel_contiguous(const keel_tensor *x) {
     TRY_TENSOR(check_tensor("contiguous", x));
     if (view_is_contiguous(&x->view)) return keel_clone(x);
@@ -39,7 +44,8 @@ keel_tensor *keel_cast_with(const keel_tensor *tensor, keel_dtype dtype, keel_ca
     if ((unsigned)mode > KEEL_CAST_SATURATE) {
         return keel_error_tensor(KEEL_ERROR_ARGUMENT, "cast: %d is not a cast mode", (int)mode);
     }
-    if (!cast_changes_bits(tensor->view.dtype, dtype, mode)) return keel_clone(tensor);
+    if (!cast_changes_bits(tensor->view.dtype, dtype, mode))
+        return tensor_unchanged("cast", tensor);
     return copy_of_view("cast", tensor->storage->device, &tensor->view, dtype, mode);
 }
 

@@ -30,4 +30,8 @@ keel_tensor *copy_of_view(const char *op, keel_device *device, const keel_view *
 keel_tensor *filled_tensor(const char *op, keel_device *device, keel_dtype dtype, keel_shape shape,
                            keel_scalar value);
 
+/* The result of an op that has nothing to do: a clone or, of memory that another library may
+ * change, a copy. */
+keel_tensor *tensor_unchanged(const char *op, const keel_tensor *x);
+
 #endif

@@ -11,8 +11,6 @@ enum { PIECE_BYTES = 4 << 20 };
 /* Past this many, looking at the integers that go to a GPU costs more than it is likely to save. */
 enum { MAX_SCANNED_INDICES = 1 << 16 };
 
-static size_t range_bytes(keel_range range) { return range.length * dtype_size(range.dtype); }
-
 /* Removes up to `bytes` from the start of `rest`, and returns them. */
 static keel_range take_piece(keel_range *rest, size_t bytes) {
     keel_range piece = *rest;
@@ -22,9 +20,7 @@ static keel_range take_piece(keel_range *rest, size_t bytes) {
     return piece;
 }
 
-static void *host_address(keel_range range) {
-    return (char *)range.buffer + range.offset * dtype_size(range.dtype);
-}
+static void *host_address(keel_range range) { return (char *)range.buffer + range_start(range); }
 
 static keel_status read_piece(keel_read_callback *read, void *user, void *bytes, keel_range piece) {
     TRY(read(user, bytes, range_bytes(piece)));
@@ -154,7 +150,7 @@ keel_status keel_to_stream(const keel_tensor *tensor, keel_write_callback *write
 
 keel_tensor *keel_to(const keel_tensor *tensor, keel_device *device) {
     TRY_TENSOR(check_tensor("to", tensor));
-    if (device == tensor->storage->device) return keel_clone(tensor);
+    if (device == tensor->storage->device) return tensor_unchanged("to", tensor);
     keel_scope scope = keel_scope_begin();
     source from;
     keel_status status = open_source("to", tensor, &from);

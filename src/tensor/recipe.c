@@ -28,7 +28,7 @@ keel_status recipe_run(keel_device *device, recipe *self) {
     return error_in(self->op, device_launch(device, launch));
 }
 
-void recipe_retain(const recipe *self) {
+static void recipe_retain(const recipe *self) {
     for (int i = 0; i < self->launch.input_count; i++) storage_retain(self->sources[i]);
 }
 

@@ -20,8 +20,7 @@ struct recipe {
  * slot. */
 keel_status recipe_run(keel_device *device, recipe *self);
 
-/* Add and drop a reference to each source. */
-void recipe_retain(const recipe *self);
+/* Drops a reference to each source. */
 void recipe_release(const recipe *self);
 
 /* Leaves new storage pending, with a copy of the recipe; false if there is no memory for that. */

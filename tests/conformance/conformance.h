@@ -13,7 +13,8 @@ enum { CONFORMANCE_QUICK = 8 };
 
 typedef struct conformance_effort {
     int one_in; /* of the many dtypes and random shapes that a case may list: 1 checks them all */
-    /* For a simulator: a case stops before its inputs pass this many elements. 0 is no limit. */
+    /* For a simulator: a case stops once its inputs and results pass this many elements. 0 is no
+     * limit. */
     int64_t budget;
 } conformance_effort;
 

@@ -106,10 +106,15 @@ keel_tensor *place_as(trial *t, array a, layout how) {
 
 keel_tensor *place(trial *t, array a) { return place_as(t, a, LAYOUT_PLAIN); }
 
+/* A result of any size has cost a workgroup. One that is fetched is always checked. */
+enum { LEAST_COST = 128 };
+
 void *fetch_bytes(trial *t, const keel_tensor *tensor) {
+    spend(t, 0);
     const size_t size = keel_tensor_byte_size(tensor);
     void *bytes = allocate(t, 1, size);
     expect_ok(t, keel_to_bytes(tensor, bytes, size));
+    t->spent += keel_tensor_length(tensor) + LEAST_COST;
     return bytes;
 }
 

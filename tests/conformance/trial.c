@@ -68,6 +68,7 @@ void spend(trial *t, int64_t elements) {
 }
 
 void *allocate(trial *t, int64_t count, size_t size) {
+    if (t->effort.budget && count > 8 * t->effort.budget) spend(t, count);
     struct block *block = calloc(1, sizeof *block + (size_t)count * size);
     if (!block) fail_trial(t, "the host has no memory for %lld items", (long long)count);
     block->next = t->blocks;

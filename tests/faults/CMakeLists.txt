@@ -13,5 +13,7 @@ keel_test_run(faults_in_files test_faults
   CK_RUN_CASE=any_allocation_or_file_call_may_fail_in_each_format)
 keel_test_run(faults_in_ops test_faults
   CK_RUN_CASE=every_op_gives_its_result_or_says_that_memory_is_short)
+keel_test_run(faults_in_sharing test_faults
+  CK_RUN_CASE=shared_memory_is_given_back_once_whatever_fails)
 keel_test_run(faults_on_vulkan test_faults CK_RUN_CASE=any_call_may_fail_on_vulkan)
 keel_test_run(faults_on_opencl test_faults CK_RUN_CASE=any_call_may_fail_on_opencl)

@@ -4,8 +4,10 @@
 #include "support/files.h"
 #include "support/workload.h"
 
+#include <dlpack/dlpack.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <keel/dlpack.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -213,6 +215,32 @@ static void fail_each_call_on(const char *backend, int variant) {
 
 TEST_LOOP(any_call_may_fail_on_vulkan, 2 * FAULT_KINDS) { fail_each_call_on("vulkan", _i); }
 TEST_LOOP(any_call_may_fail_on_opencl, 2 * FAULT_KINDS) { fail_each_call_on("opencl", _i); }
+
+static void count_release(void *count) { ++*(int *)count; }
+
+TEST_LOOP(shared_memory_is_given_back_once_whatever_fails, 2) {
+    if (!can_inject(FAULT_ALLOCATION)) return;
+    keel_device *cpu = open_device_or_fail("cpu", NULL);
+    long calls = 0;
+    do {
+        int releases = 0;
+        float value = 0;
+        arm(FAULT_ALLOCATION, _i, calls++);
+        in_library = true;
+        const keel_scope scope = keel_scope_begin();
+        keel_tensor *x =
+            keel_wrap(cpu, KEEL_F32, KEEL_SHAPE(), &(const float){3}, 4, count_release, &releases);
+        DLManagedTensor *managed = keel_to_dlpack(x);
+        const bool came =
+            managed && keel_to_bytes(keel_from_dlpack(cpu, managed), &value, 4) == KEEL_OK;
+        keel_scope_end(scope, NULL);
+        plan.armed = in_library = false;
+        if (!came) check_message();
+        require(releases == 1 && value == 3 * came && keel_device_get_stats(cpu).bytes_in_use == 0);
+    } while (has_struck());
+    ck_assert_int_gt(calls, 5);
+    keel_device_release(cpu);
+}
 
 TEST_LOOP(every_op_gives_its_result_or_says_that_memory_is_short, 2) {
     if (!can_inject(FAULT_ALLOCATION)) return;

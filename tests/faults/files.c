@@ -3,12 +3,12 @@
 
 #include <errno.h>
 
-#define WRAP(name, failure)                                                      \
-    any_function __real_##name, __wrap_##name;                                   \
-    word __wrap_##name(WORDS) {                                                  \
-        if (!fault_strikes(FAULT_FILE, #name)) return __real_##name(PASS_WORDS); \
-        errno = EIO;                                                             \
-        return (word)(failure);                                                  \
+#define WRAP(name, failure)                                                           \
+    __attribute__((visibility("default"))) any_function __real_##name, __wrap_##name; \
+    word __wrap_##name(WORDS) {                                                       \
+        if (!fault_strikes(FAULT_FILE, #name)) return __real_##name(PASS_WORDS);      \
+        errno = EIO;                                                                  \
+        return (word)(failure);                                                       \
     }
 
 WRAP(access, -1)

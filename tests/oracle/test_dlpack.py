@@ -74,9 +74,13 @@ def test_numpy_both_ways(build, cpu, name, view):
     array = VIEWS.get(view, lambda x: x[::-1, ::-2])(sample(name))
     tensor = imported(build, cpu, array)
     np.testing.assert_array_equal(np.asarray(tensor), array, strict=True)
-    back = np.from_dlpack(Exported(build, tensor))
+    own = cpu.clone(np.array(array))
+    back = np.from_dlpack(Exported(build, own))
     np.testing.assert_array_equal(back, array, strict=True)
-    assert np.shares_memory(back, array) == (view not in ("empty", "reversed"))
+    np.testing.assert_array_equal(np.from_dlpack(Exported(build, tensor)), array, strict=True)
+    assert view == "empty" or np.shares_memory(back, np.from_dlpack(Exported(build, own)))
+    array[...] = 1
+    assert (np.asarray(tensor) == 1).all()
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -91,7 +95,14 @@ def test_pytorch_both_ways(build, cpu, name, view):
     back = torch.from_dlpack(Exported(build, tensor))
     assert back.dtype == dtype
     assert torch.equal(back.float(), original.float())
-    assert view == "empty" or back.data_ptr() == original.data_ptr()
+    original.copy_(torch.ones(()))
+    assert (np.asarray(tensor).astype(np.float32) == 1).all()
+
+
+def test_pytorch_writes_to_a_view_that_keel_exports(build, cpu):
+    whole = cpu.neg(sample("f32"))
+    torch.from_dlpack(Exported(build, cpu.transpose(whole, 0, 1)))[3, 0] = 9
+    assert np.asarray(whole)[0].tolist() == [0, -1, -2, 9]
 
 
 def test_pytorch_gets_a_flipped_result_of_keel(build, cpu):
@@ -101,15 +112,15 @@ def test_pytorch_gets_a_flipped_result_of_keel(build, cpu):
     )
 
 
-def test_each_side_keeps_the_other_alive_and_then_lets_go(build, cpu):
+def test_an_import_keeps_the_array_alive_and_then_lets_go(build, cpu):
     array = sample("f32")
     watched = weakref.ref(array)
-    back = np.from_dlpack(Exported(build, imported(build, cpu, array)))
+    tensor = imported(build, cpu, array)
     del array
     gc.collect()
     assert watched() is not None
-    assert back[1, 0] == 4
-    del back
+    assert np.asarray(tensor)[1, 0] == 4
+    del tensor
     gc.collect()
     assert watched() is None
 

@@ -143,8 +143,7 @@ static keel_launch map_onto(keel_range to, keel_step step) {
 
 keel_status gpu_cast(void *context, keel_range to, keel_range from, keel_cast_mode mode) {
     gpu_device *gpu = context;
-    if (!cast_changes_bits(from.dtype, to.dtype, mode) &&
-        to.length * dtype_size(to.dtype) >= DRIVER_COPY_BYTES) {
+    if (!cast_changes_bits(from.dtype, to.dtype, mode) && range_bytes(to) >= DRIVER_COPY_BYTES) {
         gpu_trace_transfer(gpu, "copy", to);
         gpu->launches++;
         return gpu->driver->copy(gpu, to, from);

@@ -185,8 +185,8 @@ keel_status gpu_fill(void *context, keel_range to, keel_scalar value);
 keel_status gpu_launch(void *context, const keel_launch *launch);
 void gpu_report(void *context, keel_device_stats *stats);
 
-#define GPU_SHARED_SLOTS                                                                       \
-    .version = KEEL_BACKEND_VERSION, .cast = gpu_cast, .fill = gpu_fill, .launch = gpu_launch, \
-    .report = gpu_report
+#define GPU_SHARED_SLOTS                                                                        \
+    .version = KEEL_BACKEND_VERSION, .traces_itself = true, .cast = gpu_cast, .fill = gpu_fill, \
+    .launch = gpu_launch, .report = gpu_report
 
 #endif

@@ -166,6 +166,8 @@ keel_status opencl_use_queue(opencl_context *context, cl_command_queue queue,
     TRY(take_shortage());
     if (info->problem[0]) return FAIL(KEEL_ERROR_DEVICE, "%s", info->problem);
     TRY(prepare(context, &chosen, driver));
+    if (context->gpu.trace && !(properties & CL_QUEUE_PROFILING_ENABLE))
+        return FAIL(KEEL_ERROR_ARGUMENT, "KEEL_TRACE needs a queue with CL_QUEUE_PROFILING_ENABLE");
     TRY(OPENCL_CALL(RetainContext, handle));
     context->handle = handle;
     TRY(OPENCL_CALL(RetainCommandQueue, queue));

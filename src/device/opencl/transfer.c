@@ -43,13 +43,11 @@ static keel_status reserve(opencl_context *context, size_t size, unsigned char *
     return KEEL_OK;
 }
 
-static size_t first_byte(keel_range range) { return range.offset * dtype_size(range.dtype); }
-static size_t byte_count(keel_range range) { return range.length * dtype_size(range.dtype); }
-
 keel_status opencl_copy(gpu_device *gpu, keel_range to, keel_range from) {
     opencl_context *context = (opencl_context *)gpu;
-    return OPENCL_QUEUE(context, 2 * GPU_BYTE_COST * byte_count(to), EnqueueCopyBuffer, from.buffer,
-                        to.buffer, first_byte(from), first_byte(to), byte_count(to));
+    return OPENCL_QUEUE(context, 2 * GPU_BYTE_COST * range_bytes(to), EnqueueCopyBuffer,
+                        from.buffer, to.buffer, range_start(from), range_start(to),
+                        range_bytes(to));
 }
 
 /* A transfer of the caller's own memory blocks, so that the driver is done with that even when it
@@ -60,9 +58,9 @@ static keel_status transfer_directly(opencl_context *context, keel_range range, 
     cl_event *event = opencl_next_event(context);
     keel_status status =
         from ? OPENCL_CALL(EnqueueWriteBuffer, context->queue, range.buffer, CL_TRUE,
-                           first_byte(range), byte_count(range), from, 0, NULL, event)
+                           range_start(range), range_bytes(range), from, 0, NULL, event)
              : OPENCL_CALL(EnqueueReadBuffer, context->queue, range.buffer, CL_TRUE,
-                           first_byte(range), byte_count(range), to, 0, NULL, event);
+                           range_start(range), range_bytes(range), to, 0, NULL, event);
     if (status == KEEL_OK) TRY(opencl_queued(context, status, 0));
     TRY(opencl_pass(context, context->queued));
     return status;
@@ -71,18 +69,18 @@ static keel_status transfer_directly(opencl_context *context, keel_range range, 
 keel_status opencl_upload(void *opaque, keel_range to, const void *from) {
     opencl_context *context = opaque;
     gpu_trace_transfer(&context->gpu, "upload", to);
-    if (context->gpu.limits.unified && byte_count(to) >= DIRECT_BYTES) {
+    if (context->gpu.limits.unified && range_bytes(to) >= DIRECT_BYTES) {
         TRY(opencl_poll(context));
         if (context->finished == context->queued) return transfer_directly(context, to, from, NULL);
     }
-    for (size_t done = 0; done < byte_count(to);) {
-        size_t size = least(byte_count(to) - done, segment_bytes(context));
+    for (size_t done = 0; done < range_bytes(to);) {
+        size_t size = least(range_bytes(to) - done, segment_bytes(context));
         unsigned char *bytes;
         TRY(reserve(context, size, &bytes));
         memcpy(bytes, (const char *)from + done, size);
         context->segment_readers[context->segment] = context->queued + 1;
         TRY(OPENCL_QUEUE(context, size * GPU_TRANSFER_COST, EnqueueWriteBuffer, to.buffer, CL_FALSE,
-                         first_byte(to) + done, size, bytes));
+                         range_start(to) + done, size, bytes));
         done += size;
     }
     return KEEL_OK;
@@ -96,12 +94,12 @@ typedef struct arrival {
 } arrival;
 
 static keel_status send_for(opencl_context *context, keel_range from, size_t done, arrival *piece) {
-    piece->size = least(byte_count(from) - done, segment_bytes(context));
+    piece->size = least(range_bytes(from) - done, segment_bytes(context));
     if (piece->size == 0) return KEEL_OK;
     TRY(reserve(context, piece->size, &piece->bytes));
     piece->command = context->segment_readers[context->segment] = context->queued + 1;
     return OPENCL_QUEUE(context, 0, EnqueueReadBuffer, from.buffer, CL_FALSE,
-                        first_byte(from) + done, piece->size, piece->bytes);
+                        range_start(from) + done, piece->size, piece->bytes);
 }
 
 /* Each piece crosses the bus while the one before it is copied out of the ring. */

@@ -113,8 +113,6 @@ keel_status vulkan_wait(vulkan_context *context, int64_t batch) {
     return KEEL_OK;
 }
 
-keel_status vulkan_sync(void *opaque) { return vulkan_wait(opaque, vulkan_latest(opaque)); }
-
 /* After a failure, sync returns at once too. */
 bool vulkan_idle(void *opaque) {
     vulkan_context *context = opaque;
@@ -143,6 +141,15 @@ static keel_status record(vulkan_context *context, VkCommandBuffer *commands) {
     }
     *commands = batch->commands;
     return KEEL_OK;
+}
+
+/* An empty block may be waiting for a batch that has yet to be begun. */
+keel_status vulkan_sync(void *opaque) {
+    vulkan_context *context = opaque;
+    VkCommandBuffer commands;
+    if (context->empty_blocks && context->empty_blocks->last_batch > context->submitted)
+        TRY(record(context, &commands));
+    return vulkan_wait(context, vulkan_latest(context));
 }
 
 /* These two go around each command. */

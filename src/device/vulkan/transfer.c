@@ -41,18 +41,15 @@ static VkMappedMemoryRange mapped_range(const vulkan_context *context, int64_t o
                                  .size = round_up(size, ALIGNMENT)};
 }
 
-static int64_t first_byte(keel_range range) { return range.offset * dtype_size(range.dtype); }
-static int64_t byte_count(keel_range range) { return range.length * dtype_size(range.dtype); }
-
 /* Where the host sees a range, or NULL. */
 static unsigned char *mapped_bytes(keel_range range) {
     const vulkan_buffer *buffer = range.buffer;
     unsigned char *block = buffer->block->region.mapped;
-    return block ? block + buffer->offset + first_byte(range) : NULL;
+    return block ? block + buffer->offset + range_start(range) : NULL;
 }
 
 keel_status vulkan_copy(gpu_device *gpu, keel_range to, keel_range from) {
-    VkBufferCopy copy = {first_byte(from), first_byte(to), byte_count(to)};
+    VkBufferCopy copy = {range_start(from), range_start(to), range_bytes(to)};
     return vulkan_queue_copy((vulkan_context *)gpu, to.buffer, from.buffer, copy);
 }
 
@@ -62,14 +59,14 @@ keel_status vulkan_upload(void *opaque, keel_range to, const void *from) {
     vulkan_buffer *buffer = to.buffer;
     if (mapped_bytes(to) && buffer->last_batch > context->finished) TRY(vulkan_poll(context));
     if (mapped_bytes(to) && buffer->last_batch <= context->finished) {
-        memcpy(mapped_bytes(to), from, byte_count(to));
+        memcpy(mapped_bytes(to), from, range_bytes(to));
         return KEEL_OK;
     }
     TRY(prepare_ring(context));
     gpu_trace_transfer(&context->gpu, "upload", to);
-    for (int64_t done = 0; done < byte_count(to);) {
-        VkBufferCopy copy = {.dstOffset = first_byte(to) + done,
-                             .size = least(byte_count(to) - done, context->staging.size / 4)};
+    for (size_t done = 0; done < range_bytes(to);) {
+        VkBufferCopy copy = {.dstOffset = range_start(to) + done,
+                             .size = least(range_bytes(to) - done, context->staging.size / 4)};
         TRY(reserve(context, copy.size, &copy.srcOffset));
         memcpy(context->staging.mapped + copy.srcOffset, (const char *)from + done, copy.size);
         VkMappedMemoryRange range = mapped_range(context, copy.srcOffset, copy.size);
@@ -87,10 +84,10 @@ typedef struct arrival {
     int64_t batch;
 } arrival;
 
-static keel_status send_for(vulkan_context *context, keel_range from, int64_t done,
-                            arrival *piece) {
-    piece->copy = (VkBufferCopy){.srcOffset = first_byte(from) + done,
-                                 .size = least(byte_count(from) - done, context->staging.size / 4)};
+static keel_status send_for(vulkan_context *context, keel_range from, size_t done, arrival *piece) {
+    piece->copy =
+        (VkBufferCopy){.srcOffset = range_start(from) + done,
+                       .size = least(range_bytes(from) - done, context->staging.size / 4)};
     if (piece->copy.size == 0) return KEEL_OK;
     TRY(reserve(context, piece->copy.size, &piece->copy.dstOffset));
     TRY(vulkan_queue_copy(context, NULL, from.buffer, piece->copy));
@@ -115,16 +112,16 @@ keel_status vulkan_download(void *opaque, void *to, keel_range from) {
     vulkan_context *context = opaque;
     const vulkan_buffer *buffer = from.buffer;
     if (mapped_bytes(from) &&
-        (buffer->block->region.cached || byte_count(from) <= UNCACHED_BYTES)) {
+        (buffer->block->region.cached || range_bytes(from) <= UNCACHED_BYTES)) {
         TRY(vulkan_wait(context, buffer->last_batch));
-        memcpy(to, mapped_bytes(from), byte_count(from));
+        memcpy(to, mapped_bytes(from), range_bytes(from));
         return KEEL_OK;
     }
     TRY(prepare_ring(context));
     gpu_trace_transfer(&context->gpu, "download", from);
     arrival next;
     TRY(send_for(context, from, 0, &next));
-    for (int64_t done = 0; done < byte_count(from);) {
+    for (size_t done = 0; done < range_bytes(from);) {
         arrival piece = next;
         TRY(send_for(context, from, done + piece.copy.size, &next));
         TRY(receive(context, (char *)to + done, piece));

@@ -82,6 +82,7 @@ static void parts_promote(trial *t) {
 
 static void many_parts_and_long_ones(trial *t) {
     enum { MANY = 300 };
+    spend(t, 128 * MANY); /* a workgroup for each */
     array *parts = allocate(t, MANY, sizeof *parts);
     for (int i = 0; i < MANY; i++) parts[i] = random_array(t, KEEL_U8, KEEL_SHAPE(2, 3));
     check_concat(t, parts, MANY, 1);

@@ -56,6 +56,7 @@ static void only_zeros_and_nans_are_equal_with_other_bits(trial *t) {
             for (int j = 0; j <= i; j++) {
                 given(t, "%s bits %#llx and %#llx", keel_dtype_name(dtype),
                       (unsigned long long)bits[i], (unsigned long long)bits[j]);
+                spend(t, 128); /* a workgroup's worth */
                 const real a = oracle_decode(dtype, bits[i]), b = oracle_decode(dtype, bits[j]);
                 expect_equality(t, keel_from_scalar(t->device, (keel_scalar){dtype, bits[i]}),
                                 keel_from_scalar(t->device, (keel_scalar){dtype, bits[j]}),

@@ -78,6 +78,7 @@ static int ascending(const void *a, const void *b) {
 
 static void normal_values_are_normal_and_seeds_independent(trial *t) {
     const int64_t count = 100000;
+    spend(t, count);
     const array a = fetch(t, keel_randn(t->device, KEEL_F32, KEEL_SHAPE(count), 1));
     const array b = fetch(t, keel_randn(t->device, KEEL_F32, KEEL_SHAPE(count), 2));
     real squares = 0, with_next = 0, with_other = 0;
