@@ -1,10 +1,9 @@
 """How Keel's time grows when there is ten times as much data."""
 
 import argparse
-import json
 import subprocess
-from dataclasses import asdict
 
+from card.plan import line_of
 from common.report import table
 from common.turns import DRIVERS
 from operations.markdown import duration
@@ -28,9 +27,8 @@ def rows(n: int) -> list[Row]:
 
 
 def seconds(device: str, work: list[Row]) -> list[float]:
-    lines = (asdict(x) | {"numbers": [*map(int, x.numbers)]} for x in work)
     command = [str(DRIVERS / "card_ops"), f"--device={device}"]
-    output = subprocess.check_output(command, input="\n".join(map(json.dumps, lines)), text=True)
+    output = subprocess.check_output(command, input="".join(map(line_of, work)), text=True)
     return [float(line.split("\t")[1]) for line in output.splitlines()]
 
 

@@ -11,9 +11,11 @@ enum { TRIPS = 1024, EACH_TRIP = 4 * 16 * 2, GROUP = 256, GROUPS_PER_UNIT = 64, 
 
 static const char *source =
     "kernel void peak(global float16 *out, int trips, float x) {\n"
-    "    float16 a = (float16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) + get_local_id(0);\n"
+    "    float16 a = (float16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);\n"
+    "    a += (float)get_local_id(0);\n"
     "    float16 b = a + 16, c = a + 32, d = a + 48;\n"
-    "    for (int i = 0; i < trips; i++) a = a * x + x, b = b * x + x, c = c * x + x, d = d * x + x;\n"
+    "    for (int i = 0; i < trips; i++)\n"
+    "        a = a * x + x, b = b * x + x, c = c * x + x, d = d * x + x;\n"
     "    out[get_global_id(0)] = a + b + c + d;\n"
     "}\n";
 
@@ -47,7 +49,8 @@ int main(void) {
     double best = INFINITY;
     for (int turn = 0; turn < 5; turn++) {
         const double start = command_clock();
-        cl_int result = clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group, 0, NULL, NULL);
+        cl_int result =
+            clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group, 0, NULL, NULL);
         if (result == CL_SUCCESS) result = clFinish(queue);
         if (result != CL_SUCCESS)
             return command_finish(keel_fail(KEEL_ERROR_DEVICE, "OpenCL failed with %d", result));

@@ -54,6 +54,13 @@ def work(row: Row) -> tuple[int, str]:
     return (read, "B") if row.op in ("cast_into", "sum_all", "linear") else (0, "")
 
 
+def line_of(row: Row) -> str:
+    """As ops.c reads it."""
+    amount, unit = work(row)
+    more = {"numbers": [*map(int, row.numbers)], "work": amount, "unit": unit}
+    return json.dumps(asdict(row) | more) + "\n"
+
+
 @dataclass(frozen=True)
 class Model:
     name: str
@@ -101,9 +108,7 @@ LISTS = {
 def write(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, rows in LISTS.items():
-        lines = (asdict(x) | dict(zip(("work", "unit"), work(x), strict=True)) for x in rows)
-        text = "".join(json.dumps(x | {"numbers": [*map(int, x["numbers"])]}) + "\n" for x in lines)
-        (folder / f"{name}.jsonl").write_text(text)
+        (folder / f"{name}.jsonl").write_text("".join(map(line_of, rows)))
     for name, model in MODELS.items():
         tensors = [
             {"name": key, "shape": shape, "mean": int(len(shape) == 1 and key.endswith("weight"))}

@@ -102,7 +102,7 @@ def time_model(name: str, model: Model, folder: Path) -> None:
         keel = load(folder / "logits.safetensors")["logits"]
         gap = ((first.float() - keel).abs().max() / keel.std()).item()
         print(
-            f"PyTorch's logits for {model.name} are within {gap:.1e} standard deviations of Keel's.",
+            f"PyTorch's logits for {model.name} are {gap:.1e} deviations from Keel's at most.",
             file=sys.stderr,
         )
 

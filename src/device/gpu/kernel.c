@@ -160,7 +160,7 @@ int64_t kernel_teams(kernel *k, int64_t teams, int64_t size, bool adjacent) {
     int64_t in_group = k->key.group_size / size;
     kernel_index(k, "team_size", size);
     kernel_index(k, "team_step", adjacent ? 1 : in_group);
-    return divide_up(teams, in_group);
+    return divide_up(teams * size, k->key.group_size);
 }
 
 int64_t kernel_reducing_teams(kernel *k, int64_t teams, int64_t size, bool adjacent) {
