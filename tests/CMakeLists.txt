@@ -16,8 +16,8 @@ if(KEEL_SANITIZE)
     VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
     VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
 elseif(KEEL_SANITIZE_THREADS)
-  # The drivers are not instrumented, so it cannot see how they order their own threads.
-  set(test_environment TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:ignore_noninstrumented_modules=1)
+  set(test_environment
+    TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/driver_races.txt')
 elseif(KEEL_VALIDATION_LAYERS)
   set(test_environment
     VK_LAYER_PATH=${KEEL_VALIDATION_LAYERS} VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation)
