@@ -12,7 +12,7 @@ from comparisons.formats import F32, F64, GROUPS
 from comparisons.trial import COMPARISONS, Trial
 
 # These make tensors too, but move or own them rather than compute. So does most of tensor.h.
-NO_OPS = {"dict.h", "file.h", "scope.h", "stream.h"}
+NO_OPS = {"dict.h", "file.h", "scope.h", "stream.h", "wrap.h"}
 TENSOR_OPS = ["cast", "cast_with", "bitcast", "write"]
 
 
