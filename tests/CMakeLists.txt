@@ -63,8 +63,9 @@ function(keel_conformance_run NAME RUN)
   set_tests_properties(conformance_${NAME} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped on ")
 endfunction()
 
-# PoCL takes minutes to compile the suite's kernels, so it gets one set of them.
-keel_conformance_run(opencl opencl KEEL_GPU_TEST=${card})
+# PoCL takes minutes to compile the suite's kernels, so it gets one set of them, and does not compile
+# each again for the size of its work-group.
+keel_conformance_run(opencl opencl KEEL_GPU_TEST=${card} POCL_WORK_GROUP_SPECIALIZATION=0)
 if(KEEL_SANITIZE)
   keel_conformance_run(vulkan_least vulkan KEEL_GPU_TEST=${least} KEEL_BUDGET=100000)
 else()

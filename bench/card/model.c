@@ -1,5 +1,6 @@
-/* Times the code of examples/generate on a folder from plan.py, and prints the lines that report.awk
- * describes. Its first run there makes the weights. Each leaves logits for the peer to check. */
+/* Times the code of examples/generate on a folder from plan.py, and prints the lines that
+ * report.awk describes. Its first run there makes the weights. Each leaves logits for the peer to
+ * check. */
 #include "generate/generation.h"
 #include "serve.h"
 

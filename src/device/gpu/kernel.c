@@ -164,9 +164,10 @@ int64_t kernel_teams(kernel *k, int64_t teams, int64_t size, bool adjacent) {
 }
 
 int64_t kernel_reducing_teams(kernel *k, int64_t teams, int64_t size, bool adjacent) {
+    int64_t groups = kernel_teams(k, teams, size, adjacent);
     int64_t together = size > 1 ? kernel_use_subgroups(k) : 0;
     kernel_define(k, "SPREAD", size > 1 && (adjacent ? size : k->key.group_size) > together);
-    return kernel_teams(k, teams, size, adjacent);
+    return groups;
 }
 
 bool view_packs(const keel_view *view, int axis, int64_t pack) {
